@@ -25,6 +25,7 @@ DEFINITIONS = Definitions(
         "Resize": definition(size=["COMFY_DYNAMICCOMBO_V3", {"options": SIZES}], method=[["area"]]),
         "Caption": definition(output=True, style=[["plain"]], text=["STRING", {"multiline": True}]),
         "PackSave": definition(module="custom_nodes.pack", output=True, format=[["mp4"]]),
+        "Anything Everywhere": definition(module="custom_nodes.everywhere", optional={"anything": ["*"]}),
     }
 )
 LORA = (6, "LoraLoaderModelOnly", ["style.safetensors"], {"model": ("MODEL", 1, 0)})
@@ -137,6 +138,9 @@ def test_limits(subgraphs, words):
 
 
 SAVE = (9, "SaveImage", [], {"images": ("IMAGE", 8, 0)})
+ABSENT_PICTURE = (8, "LoadImage", ["gone.png"])
+BROADCAST = (7, "Anything Everywhere", [], {"anything": ("IMAGE", 8, 0)})
+SET, GET = (7, "SetNode", ["picture"], {"IMAGE": ("IMAGE", 8, 0)}), (6, "GetNode", ["picture"])
 INVALID = {
     "healthy": (text_to_image(), []),
     "sampler": (
@@ -150,7 +154,17 @@ INVALID = {
     "unused node": (text_to_image((8, "VAEDecode", [], {"vae": ("VAE",)})), []),
     "no output": (graph((8, "LoadImage", ["here.png"])), [("no-output", "", "", None)]),
     "from a missing node": (graph((8, "Unknown", []), SAVE), []),
-    "broadcast": (graph((9, "SaveImage", [], {"images": ("IMAGE",)}), (7, "Anything Everywhere", [])), []),
+    "broadcast": (
+        graph(ABSENT_PICTURE, BROADCAST, (9, "SaveImage", [], {"images": ("IMAGE",)})),
+        [("file", "8", "image", "gone.png")],
+    ),
+    "broadcast to no output": (graph(ABSENT_PICTURE, BROADCAST), [("no-output", "", "", None)]),
+    "set and never got": (text_to_image(ABSENT_PICTURE, SET), []),
+    "set and got": (
+        graph(ABSENT_PICTURE, SET, GET, (9, "SaveImage", [], {"images": ("IMAGE", 6, 0)})),
+        [("file", "8", "image", "gone.png")],
+    ),
+    "got for no output": (graph(ABSENT_PICTURE, SET, GET), [("no-output", "", "", None)]),
     "shifted prompt": (graph((1, "Caption", ["secret"])), [("choice", "1", "style", None)]),
     "a pack's extra widget": (graph((1, "PackSave", ["preview", "mp4"])), []),
     "loop": (

@@ -8,6 +8,11 @@ from typing import Any, NamedTuple
 from .definitions import Definition, Definitions
 from .loose import as_dict, as_id, as_index, as_text
 
+# These exist only on the page and hand their first input on. A SetNode hands it to each GetNode of its name.
+PASSING = ("Reroute", "Reroute (rgthree)", "SetNode")
+# The script of these nodes connects their inputs to other nodes' open ones, as the workflow is queued.
+_BROADCASTERS = ("Anything Everywhere", "Prompts Everywhere", "Seed Everywhere")
+
 
 class Link(NamedTuple):
     """`node` may be absent from the workflow, if the link could not be followed."""
@@ -29,6 +34,16 @@ class Node:
     # False where the page may see it otherwise: in a group node, or with widgets that a pack's script adds.
     exact: bool = True
 
+    @property
+    def may_be_output(self) -> bool:
+        """A node that the server does not know might be one, unless it is known to only carry a link."""
+        return self.definition.is_output if self.definition else self.type not in (*PASSING, "GetNode")
+
+    @property
+    def broadcasts(self) -> bool:
+        """In the server's own form, those links have already been made."""
+        return self.type.startswith(_BROADCASTERS) and self.open is not None
+
 
 Flat = dict[str, Node]
 
@@ -49,8 +64,10 @@ def from_prompt(prompt: dict[str, Any], definitions: Definitions) -> Flat:
 
 
 def leading_to_outputs(flat: Flat) -> set[str]:
-    """The nodes that the server checks and runs. One that it does not know might be an output."""
-    waiting = [node.id for node in flat.values() if node.definition is None or node.definition.is_output]
+    """The nodes that the server checks and runs. What is broadcast is taken to reach an output."""
+    waiting = [node.id for node in flat.values() if node.may_be_output]
+    if waiting:
+        waiting += [node.id for node in flat.values() if node.broadcasts]
     found = set(waiting)
     while waiting:
         sources = {link.node for link in flat[waiting.pop()].links.values() if link.node in flat} - found

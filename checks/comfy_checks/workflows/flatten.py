@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..core.errors import InputError
 from ..core.i18n import _
 from .definitions import ANY_TYPES, Definitions
-from .flat import Flat, Link, Node, from_prompt
+from .flat import PASSING, Flat, Link, Node, from_prompt
 from .graph import BYPASSED, INPUTS, MUTED, Graph, SavedNode, Socket, read_graph, read_subgraphs
 from .groups import as_subgraph, group_of
 from .loose import as_dict, as_id, as_list, as_text
@@ -19,8 +19,6 @@ NODE_LIMIT = 100_000
 DEPTH_LIMIT = 50
 # The page's own nodes, which the server never sees.
 _PAGE_NODES = ("Note", "MarkdownNote", "Reroute", "PrimitiveNode")
-# These hand their first input on. SetNode and GetNode do so by name.
-_PASSING = ("Reroute", "Reroute (rgthree)", "SetNode")
 _UNFOLLOWED = Link("", 0)
 
 
@@ -173,7 +171,7 @@ class _Flattener:
             return None if value is None else _Value(value)
         if node.mode == MUTED:
             return None
-        if node.type in _PASSING:
+        if node.type in PASSING:
             return self._into(scope, next(iter(node.sockets), None), wanted)
         if node.mode == BYPASSED:
             socket = self._bypass(node, slot, wanted)

@@ -18,8 +18,6 @@ _MEDIA = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_NAME = 400
-# These packs connect inputs from their scripts, as the workflow is queued.
-_BROADCASTERS = ("Anything Everywhere", "Prompts Everywhere", "Seed Everywhere")
 # ComfyUI's own nodes that take a value which their list lacks.
 _LENIENT = re.compile(r"CustomCombo|Select\w+Device")
 
@@ -128,9 +126,7 @@ def invalid_inputs(flat: Flat, definitions: Definitions) -> list[InvalidInput]:
     if not running:
         return [InvalidInput("no-output")]
     nodes = [node for node in flat.values() if node.id in running]
-    linked_later = any(
-        node.type.startswith(_BROADCASTERS) and node.open is not None for node in flat.values()
-    )
+    linked_later = any(node.broadcasts for node in flat.values())
     found = [
         fault
         for node in nodes
