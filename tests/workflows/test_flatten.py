@@ -25,6 +25,10 @@ DEFINITIONS = Definitions(
         "Resize": definition(size=["COMFY_DYNAMICCOMBO_V3", {"options": SIZES}], method=[["area"]]),
         "Caption": definition(output=True, style=[["plain"]], text=["STRING", {"multiline": True}]),
         "PackSave": definition(module="custom_nodes.pack", output=True, format=[["mp4"]]),
+        "Folder": definition(output=True, path=[[]]),
+        "PackFolder": definition(module="custom_nodes.pack", output=True, path=[[]]),
+        "CustomCombo": definition(output=True, choice=[[]]),
+        "ModelAttentionBackend": definition(output=True, attention=[["pytorch attention"]]),
         "Anything Everywhere": definition(module="custom_nodes.everywhere", optional={"anything": ["*"]}),
     }
 )
@@ -109,6 +113,10 @@ def test_a_bypassed_subgraph_needs_nothing():
     assert nodes["3"].links["model"] == Link("1", 0)
 
 
+def test_a_list_that_the_author_wrote_is_no_list_of_models():
+    assert list(model_inputs(flat(graph((1, "CustomCombo", ["style.safetensors"]))))) == []
+
+
 def grouped():
     member = {"type": "LoraLoaderModelOnly", "inputs": [{"name": "model", "type": "MODEL"}]}
     members = [{**member, "outputs": [{"type": "MODEL"}], "widgets_values": [f"{n}.pt"]} for n in "ab"]
@@ -150,6 +158,10 @@ INVALID = {
     "range": (text_to_image(values=(5, "fixed", 0, "euler")), [("range", "3", "steps", "0")]),
     "number": (text_to_image(values=(5, "fixed", "euler")), [("number", "3", "steps", "euler")]),
     "picture": (graph((8, "LoadImage", ["my cat.png"]), SAVE), [("file", "8", "image", "my cat.png")]),
+    "rare picture": (graph((8, "LoadImage", ["a.jfif"]), SAVE), [("file", "8", "image", "a.jfif")]),
+    "empty list": (graph((1, "Folder", ["sdxl"])), [("choice", "1", "path", "sdxl")]),
+    "a pack's empty list": (graph((1, "PackFolder", ["sdxl"])), []),
+    "falls back": (graph((1, "ModelAttentionBackend", ["comfy kitchen attention"])), []),
     "type": (graph((8, "VAELoader", []), SAVE), [("link-type", "9", "images", "VAE")]),
     "unused node": (text_to_image((8, "VAEDecode", [], {"vae": ("VAE",)})), []),
     "no output": (graph((8, "LoadImage", ["here.png"])), [("no-output", "", "", None)]),

@@ -35,6 +35,11 @@ class Node:
     exact: bool = True
 
     @property
+    def pack(self) -> str | None:
+        """None for one of ComfyUI's own nodes, and for one that the server does not know."""
+        return self.definition.pack if self.definition else None
+
+    @property
     def may_be_output(self) -> bool:
         """A node that the server does not know might be one, unless it is known to only carry a link."""
         return self.definition.is_output if self.definition else self.type not in (*PASSING, "GetNode")

@@ -17,29 +17,33 @@ _MEDIA = re.compile(
     r"\.(?:png|jpe?g|webp|gif|bmp|tiff?|mp4|mov|mkv|webm|avi|wav|mp3|flac|ogg|m4a|glb|gltf|fbx|stl|ply|obj|latent)(?: \[\w+\])?$",
     re.IGNORECASE,
 )
+# Any ending, and the mark of a folder other than "input", as in "a.png [output]".
+_ANY_FILE = re.compile(r"\.\w{2,7}(?: \[\w+\])?$")
 _LONGEST_NAME = 400
 # ComfyUI's own nodes that take a value which their list lacks.
-_LENIENT = re.compile(r"CustomCombo|Select\w+Device")
+_LENIENT = re.compile(r"CustomCombo|ModelAttentionBackend|Select\w+Device")
 
 
 def _is_name(value: object) -> bool:
     return isinstance(value, str) and len(value) <= _LONGEST_NAME and "\n" not in value
 
 
-def is_model(value: object) -> bool:
+def _is_model(value: object) -> bool:
     return _is_name(value) and str(value).lower().endswith(_MODEL_ENDINGS)
 
 
 def model_inputs(flat: Flat) -> Iterator[tuple[Node, Input, str]]:
     """Each list of files in which a model is chosen, with the chosen name."""
     for node in flat.values():
-        for spec in inputs_for(node.definition, node.values) if node.definition else ():
-            if spec.choices is not None and is_model(value := node.values.get(spec.name)):
+        if node.definition is None or _LENIENT.fullmatch(node.type):
+            continue
+        for spec in inputs_for(node.definition, node.values):
+            if spec.choices is not None and _is_model(value := node.values.get(spec.name)):
                 yield node, spec, str(value)
 
 
 def _shown(node: Node, value: object) -> str | None:
-    """Saved values shift when a node gains a widget, so a node's prompt can turn up in any of its inputs."""
+    """The value, unless it may be a prompt. Saved values shift when a node gains a widget, so any may be."""
     if isinstance(value, int | float):
         return str(value)[:40]
     has_text = node.definition and any(spec.options.get("multiline") for spec in node.definition.inputs)
@@ -53,21 +57,28 @@ def _number_fault(spec: Input, value: Any) -> InputFault | None:
     except (TypeError, ValueError, OverflowError):
         return "number"
     low, high = spec.options.get("min"), spec.options.get("max")
-    too_low, too_high = (
-        (isinstance(low, int | float) and number < low),
-        (isinstance(high, int | float) and number > high),
-    )
+    too_low = isinstance(low, int | float) and number < low
+    too_high = isinstance(high, int | float) and number > high
     return "range" if too_low or too_high else None
+
+
+def _names_input_file(spec: Input, value: object) -> bool:
+    if not _is_name(value):
+        return False
+    name = str(value)
+    return bool(_MEDIA.search(name) or (spec.upload and (not name or _ANY_FILE.search(name))))
 
 
 def _value_fault(node: Node, spec: Input, value: object) -> InputFault | None:
     if spec.type in ("INT", "FLOAT"):
         return _number_fault(spec, value)
-    if spec.choices is None or spec.offers(value) or is_model(value) or _LENIENT.fullmatch(node.type):
+    if spec.choices is None or spec.offers(value) or _is_model(value) or _LENIENT.fullmatch(node.type):
         return None
-    if _is_name(value) and (_MEDIA.search(str(value)) or (spec.upload and value == "")):
+    if _names_input_file(spec, value):
         return "file"
-    return "choice" if (spec.choices or spec.upload) and not isinstance(value, list | dict) else None
+    # A pack's script may fill a list that the server gives as empty.
+    filled_later = node.pack and not (spec.choices or spec.upload)
+    return None if filled_later or isinstance(value, list | dict) else "choice"
 
 
 def _given_type(flat: Flat, node: Node, spec: Input) -> str | None:
@@ -79,7 +90,7 @@ def _given_type(flat: Flat, node: Node, spec: Input) -> str | None:
     outputs = source.definition.outputs
     if not 0 <= link.slot < len(outputs):
         # A pack's script may add outputs.
-        return None if source.definition.pack else f"#{link.slot}"
+        return None if source.pack else f"#{link.slot}"
     given, taken = ({part.strip() for part in kind.split(",")} for kind in (outputs[link.slot], spec.type))
     loose = spec.choices is not None or not (given | taken).isdisjoint(ANY_TYPES)
     return None if loose or given & taken else outputs[link.slot]
@@ -93,20 +104,18 @@ def _lacks(node: Node, spec: Input, definitions: Definitions) -> bool:
     if spec.widget or spec.composite:
         return False
     # A socket that the node has gained since it was saved. A pack's script might make it a widget.
-    gained = node.definition and not node.definition.pack and spec.type in definitions.link_types
-    return spec.name in node.open or bool(gained)
+    gained = not node.pack and spec.type in definitions.link_types
+    return spec.name in node.open or gained
 
 
 def _of_node(flat: Flat, node: Node, definitions: Definitions, linked_later: bool) -> Iterator[InvalidInput]:
     assert node.definition
     for spec in inputs_for(node.definition, node.values):
-        found = InvalidInput("unlinked", node.id, node.type, spec.name, certain=not node.definition.pack)
+        found = InvalidInput("unlinked", node.id, node.type, spec.name, certain=not node.pack)
         if spec.name in node.links:
             if node.exact and (given := _given_type(flat, node, spec)):
                 found.fault, found.value, found.expected = "link-type", given, spec.type
-                found.certain &= (
-                    not (source := flat[node.links[spec.name].node].definition) or not source.pack
-                )
+                found.certain &= not flat[node.links[spec.name].node].pack
                 yield found
         elif spec.name in node.values:
             value = node.values[spec.name]
