@@ -80,6 +80,11 @@ def test_each_missing_node_has_its_pack_and_its_cause(served):
     )
 
 
+def test_a_node_of_a_later_comfyui_is_known_by_its_name_alone(served):
+    finding = served.examine({"1": {"class_type": "Flux2Scheduler", "inputs": {}}})["workflow.nodes"]
+    assert finding.steps[0].startswith("Update ComfyUI")
+
+
 def loras(*names):
     return text_to_image(
         *(

@@ -10,6 +10,7 @@ from pathlib import Path
 from ...core.text import last_lines, printable
 from ...evidence.trial import PackLoad
 from ...evidence.workflow import MissingNode
+from ...knowledge import core_nodes
 from ...workflows.loose import as_list, as_text
 from ...workflows.origins import NodeOrigin
 from .answers import Answers
@@ -123,4 +124,7 @@ class NodeSearch:
         unnamed = {kind: node for kind, node in nodes.items() if not (node.core or node.replacement)}
         self._from_sources(unnamed)
         self._from_map(unnamed)
+        # The server's own form of a workflow, and that of an older page, name no origins.
+        for kind, node in unnamed.items():
+            node.core |= not node.pack and kind in core_nodes.NAMES
         return list(nodes.values())
