@@ -73,7 +73,11 @@ class Definition:
     @property
     def pack(self) -> str | None:
         """The folder of the node pack that provides it."""
-        return self.module.partition(".")[2] if self.module.startswith("custom_nodes.") else None
+        return _pack_of(self.module)
+
+
+def _pack_of(module: str) -> str | None:
+    return module.partition(".")[2] if module.startswith("custom_nodes.") else None
 
 
 def _type_name(kind: Any) -> str:
@@ -115,7 +119,7 @@ class Definitions:
     def packs(self) -> set[str]:
         """The folders of the packs that gave a node."""
         modules = (as_text(as_dict(info).get("python_module")) for info in self._info.values())
-        return {module.partition(".")[2] for module in modules if module.startswith("custom_nodes.")}
+        return set(filter(None, map(_pack_of, modules)))
 
     @functools.cached_property
     def link_types(self) -> set[str]:

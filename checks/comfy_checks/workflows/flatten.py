@@ -63,6 +63,15 @@ def _first_value(node: SavedNode) -> Any:
     return next(iter(as_list(node.values)), None)
 
 
+def _setter(scope: _Scope | None, name: str, wanted: str) -> _Step | None:
+    """The SetNode of this name, in this scope or in the nearest one around it."""
+    while scope:
+        if node := scope.setters.get(name):
+            return _Step(scope, node.id, 0, wanted)
+        scope = scope.parent
+    return None
+
+
 class _Flattener:
     def __init__(self, data: dict[str, Any], definitions: Definitions) -> None:
         self.definitions = definitions
@@ -91,7 +100,8 @@ class _Flattener:
             group = group_of(node, self.groups)
             inner = as_subgraph(node, group) if group else self.subgraphs.get(node.type)
             # The page turns a group node into a subgraph that runs, even if it was muted or bypassed.
-            node.mode = 0 if group else node.mode
+            if group:
+                node.mode = 0
             if inner and node.active:
                 if node.type in around:
                     raise InputError(_("This workflow is damaged: one of its subgraphs contains itself."))
@@ -144,16 +154,13 @@ class _Flattener:
             origins = ((spec, saved.pop(spec.name, None)) for spec in specs if "AUTOGROW" not in spec.type)
             sockets = [Socket(spec.name, spec.type, one.origin if one else None) for spec, one in origins]
             sockets += saved.values()
-        output = node.outputs[slot] if 0 <= slot < len(node.outputs) else wanted
         opposite = sockets[slot : slot + 1]
+        if wanted in ANY_TYPES:
+            return next(iter(opposite + sockets), None)
+        output = node.outputs[slot] if 0 <= slot < len(node.outputs) else wanted
         fitting = [one for one in sockets if _fits(one.type, output) and _fits(one.type, wanted)]
         exact = [one for one in sockets if one.type == wanted]
-        order = (
-            opposite + sockets
-            if wanted in ANY_TYPES
-            else [o for o in opposite if o in fitting] + exact + fitting
-        )
-        return next(iter(order), None)
+        return next(iter([one for one in opposite if one in fitting] + exact + fitting), None)
 
     def _into(self, scope: _Scope, socket: Socket | None, wanted: str) -> _Step | None:
         return _Step(scope, *socket.origin, wanted) if socket and socket.origin else None
@@ -177,13 +184,11 @@ class _Flattener:
             socket = self._bypass(node, slot, wanted)
             return self._into(scope, socket, socket.type if socket else wanted)
         if child := scope.children.get(id):
-            origin = child.graph.outputs.get(slot)
-            return _Step(child, *origin, wanted) if origin else _UNFOLLOWED if child.graph.inferred else None
-        holder: _Scope | None = scope if node.type == "GetNode" else None
-        while holder:
-            if setter := holder.setters.get(as_text(_first_value(node))):
-                return _Step(holder, setter.id, 0, wanted)
-            holder = holder.parent
+            if origin := child.graph.outputs.get(slot):
+                return _Step(child, *origin, wanted)
+            return _UNFOLLOWED if child.graph.inferred else None
+        if node.type == "GetNode" and (setter := _setter(scope, as_text(_first_value(node)), wanted)):
+            return setter
         return Link(scope.prefix + id, slot)
 
     def _source(self, step: _Step | _Source) -> _Source:

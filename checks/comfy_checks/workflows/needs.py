@@ -17,14 +17,16 @@ def _of_node(node: Node, compiling_packs: Collection[str]) -> Iterator[str]:
     sage = [value for value in chosen if value.startswith("sageattn") and not value.startswith("sageattn3")]
     if sage or ("SageAttention" in node.type and "auto" in chosen):
         yield from ("sageattention", "triton")
-    if node.definition.pack in compiling_packs:
+    if node.pack in compiling_packs:
         yield "toolkit"
 
 
 def needs(flat: Flat, compiling_packs: Collection[str]) -> dict[str, list[str]]:
+    """By what is needed, the types of the running nodes that need it."""
     running = leading_to_outputs(flat)
     found: dict[str, dict[str, None]] = {}
     for node in flat.values():
-        for need in _of_node(node, compiling_packs) if node.definition and node.id in running else ():
-            found.setdefault(need, {})[node.type] = None
+        if node.definition and node.id in running:
+            for need in _of_node(node, compiling_packs):
+                found.setdefault(need, {})[node.type] = None
     return {need: list(types) for need, types in found.items()}

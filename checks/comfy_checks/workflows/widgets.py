@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 from .definitions import Definition, Input
@@ -18,7 +19,7 @@ class Widgets:
     count: int = 0
 
 
-def positions(spec: Input) -> int:
+def _positions(spec: Input) -> int:
     """A seed is followed by its "control after generate", and a combo with that also by a filter."""
     control = spec.options.get("control_after_generate")
     if spec.type == "INT" and control is None:
@@ -28,19 +29,16 @@ def positions(spec: Input) -> int:
 
 def _without_forced_inputs(definition: Definition, saved: list[Any]) -> list[Any]:
     """Older pages also saved a value for an input that can only be connected."""
-    forced = [
-        flag
-        for spec in definition.inputs
-        if spec.widget or spec.options.get("forceInput")
-        for flag in (not spec.widget, *[False] * bool(spec.options.get("control_after_generate")))
-    ]
-    if len(forced) != len(saved):
-        return saved
-    return [value for value, flag in zip(saved, forced, strict=True) if not flag]
+    # For each position that such a page would have saved, whether its value still counts.
+    kept = []
+    for spec in definition.inputs:
+        if spec.widget or spec.options.get("forceInput"):
+            kept += [spec.widget, True] if spec.options.get("control_after_generate") else [spec.widget]
+    return list(compress(saved, kept)) if len(kept) == len(saved) else saved
 
 
 def inputs_for(definition: Definition, values: dict[str, Any]) -> Iterator[Input]:
-    """With those that dynamic combos reveal. Each combo's value is looked up after it was given out."""
+    """The node's inputs, with those that dynamic combos reveal. The caller may fill `values` as it goes."""
     waiting = definition.inputs[::-1]
     while waiting:
         yield (spec := waiting.pop())
@@ -61,5 +59,5 @@ def widgets_of(node: SavedNode, definition: Definition) -> Widgets:
             # The page still mends the sampler names of ComfyUI's first months.
             old = spec.name == "sampler_name" and node.type.startswith("KSampler") and isinstance(value, str)
             widgets.values[spec.name] = value.removeprefix("sample_") if old else value
-        widgets.count += positions(spec)
+        widgets.count += _positions(spec)
     return widgets

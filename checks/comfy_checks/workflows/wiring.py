@@ -20,7 +20,7 @@ _REACH = 64
 
 
 def _links(node: Node, kind: str) -> list[Link]:
-    """The inputs of this type, and those of a switch, which take any."""
+    """The inputs of this type, or else those that take any, as a switch has."""
     specs = node.definition.inputs if node.definition else []
     return [node.links[spec.name] for spec in specs if spec.name in node.links and spec.type == kind] or [
         node.links[spec.name] for spec in specs if spec.name in node.links and spec.type in ANY_TYPES
@@ -33,12 +33,10 @@ def _upstream(flat: Flat, links: list[Link], kind: str) -> list[Node]:
     waiting = list(links)
     while waiting:
         node = flat.get(waiting.pop().node)
+        if not (node and node.definition) or len(found) > _REACH:
+            return []
         # A pack's patch leaves a model of the same family, but its adapter may convert a text or a latent.
-        if (
-            not (node and node.definition)
-            or (node.definition.pack and kind != "MODEL")
-            or len(found) > _REACH
-        ):
+        if node.pack and kind != "MODEL":
             return []
         if node.id not in found:
             found[node.id] = node
@@ -57,26 +55,29 @@ def _sampled_with(flat: Flat, node: Node) -> str | None:
     return _loader(flat, guiders[0] if guiders else node, "MODEL")
 
 
-def _neighbours(flat: Flat, node: Node, kind: str) -> list[Node]:
+def _core_sources(flat: Flat, node: Node, kind: str) -> list[Node]:
+    """ComfyUI's own nodes that directly feed this one's inputs of a type."""
     nodes = (flat.get(link.node) for link in _links(node, kind))
-    return [one for one in nodes if one and one.definition and not one.definition.pack]
+    return [one for one in nodes if one and one.definition and not one.pack]
 
 
 def _of_node(flat: Flat, node: Node) -> Iterator[tuple[Role, str | None, str | None]]:
     if node.type in _LORA_LOADERS and node.values.get("strength_model") != 0:
         yield "lora", node.id, _loader(flat, node, "MODEL")
     if node.type in _DECODERS:
-        for sampler in _neighbours(flat, node, "LATENT"):
+        for sampler in _core_sources(flat, node, "LATENT"):
             if "Sampler" in sampler.type:
                 yield "vae", _loader(flat, node, "VAE"), _sampled_with(flat, sampler)
     if "Sampler" not in node.type and "Guider" not in node.type:
         return
     model = _sampled_with(flat, node)
-    for encoder in _neighbours(flat, node, "LATENT"):
+    for encoder in _core_sources(flat, node, "LATENT"):
         if encoder.type in _ENCODERS:
             yield "vae", _loader(flat, encoder, "VAE"), model
     # A guider for two models gives each its own text.
-    for link in _links(node, "CONDITIONING") if len(_links(node, "MODEL")) == 1 else ():
+    if len(_links(node, "MODEL")) != 1:
+        return
+    for link in _links(node, "CONDITIONING"):
         for source in _upstream(flat, [link], "CONDITIONING"):
             yield "text-encoder", _loader(flat, source, "CLIP"), model
             yield "controlnet", _loader(flat, source, "CONTROL_NET"), model
@@ -85,7 +86,7 @@ def _of_node(flat: Flat, node: Node) -> Iterator[tuple[Role, str | None, str | N
 def pairs(flat: Flat) -> list[tuple[Role, str, str]]:
     """Each as a role, the id of the part's loader, and the id of the diffusion model's."""
     running = leading_to_outputs(flat)
-    nodes = (n for n in flat.values() if n.id in running and n.definition and not n.definition.pack)
+    nodes = (n for n in flat.values() if n.id in running and n.definition and not n.pack)
     found = (pair for node in nodes for pair in _of_node(flat, node))
     return list(dict.fromkeys((role, part, model) for role, part, model in found if part and model))
 
@@ -95,7 +96,9 @@ def connected_outputs(flat: Flat) -> dict[str, list[str]]:
     running = leading_to_outputs(flat)
     found: dict[str, set[str]] = {}
     for node in flat.values():
-        for link in node.links.values() if node.id in running and node.type != "LoraLoader" else ():
+        if node.id not in running or node.type == "LoraLoader":
+            continue
+        for link in node.links.values():
             source = flat.get(link.node)
             if source and source.definition and 0 <= link.slot < len(source.definition.outputs):
                 found.setdefault(link.node, set()).add(source.definition.outputs[link.slot])

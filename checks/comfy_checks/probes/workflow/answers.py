@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
-from ...core.i18n import _
 from ...workflows.definitions import Definitions
 from ...workflows.loose import as_dict, as_list, as_text, dicts
 from ..server import Server, ServerError, exchange
@@ -26,7 +25,7 @@ class Answers:
         self.server, self.timeout = server, timeout
         info = as_dict(server.get("/object_info", timeout))
         if not any("input" in as_dict(node) for node in info.values()):
-            raise ServerError(_("{url} did not answer as ComfyUI does.", url=server.url))
+            raise ServerError.not_comfyui(server)
         self.definitions = Definitions(info)
 
     def _optional(self, path: str) -> Any:
@@ -75,16 +74,17 @@ class Answers:
     def scripts(self, pack: str) -> Iterator[str]:
         for path in self.script_paths[pack]:
             with contextlib.suppress(ServerError):
-                body = exchange(
-                    self.server, quote(path, safe="/%"), None, self.timeout, _LARGEST_SCRIPT, bool
-                )[1]
+                _status, body = exchange(
+                    self.server, quote(path, safe="/%"), None, self.timeout, _LARGEST_SCRIPT, lambda: False
+                )
                 yield body.decode("utf-8", "replace")
 
     def lacks_file(self, name: str) -> bool:
         """Whether the input folder lacks it. A loader takes a file in a subfolder, although it lists none."""
-        name, kind = (
-            (found[1], found[2]) if (found := re.fullmatch(r"(.*) \[(\w+)\]", name)) else (name, "input")
-        )
+        kind = "input"
+        # Another folder is named after the file, as in "a.png [output]".
+        if marked := re.fullmatch(r"(.*) \[(\w+)\]", name):
+            name, kind = marked.groups()
         folder, _slash, file = name.rpartition("/")
         query = urlencode({"filename": file, "subfolder": folder, "type": kind}, errors="replace")
         try:

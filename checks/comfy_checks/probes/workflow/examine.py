@@ -10,7 +10,8 @@ from ...core.findings import Notice
 from ...core.i18n import _
 from ...core.text import read_text
 from ...evidence.trial import PackLoad
-from ...evidence.workflow import Workflow
+from ...evidence.workflow import InvalidInput, Workflow
+from ...workflows.flat import Flat
 from ...workflows.flatten import flatten
 from ...workflows.inputs import invalid_inputs
 from ...workflows.loose import as_text
@@ -39,10 +40,21 @@ def _log_text(v: Visit) -> str:
     return (read_text(log) or "") if log and os.path.getsize(log) < _LARGEST_LOG else ""  # noqa: PTH202
 
 
+def _rejected(flat: Flat, answers: Answers, *, trial: bool) -> list[InvalidInput]:
+    """The invalid inputs, less the files that the server has although it does not list them."""
+    invalid = invalid_inputs(flat, answers.definitions)
+    files = {one.value or "" for one in invalid if one.fault == "file"}
+    if trial:
+        # It has output and temp folders of its own, so it cannot see a file that is marked as theirs.
+        files = {name for name in files if not name.endswith(("[output]", "[temp]"))}
+    absent = set(filter(answers.lacks_file, files))
+    return [one for one in invalid if one.fault != "file" or one.value in absent]
+
+
 def _ask(
     v: Visit, request: WorkflowRequest, workflow: Workflow, server: Server, loads: list[PackLoad] | None
 ) -> None:
-    """`loads` is what a trial start saw of the packs."""
+    """`loads` is what a trial start saw of the packs, and None for a server that was already running."""
     s, answers = v.s, Answers(server, v.runner.timeout)
     ours = workflow.this_install = request.server is None or _is_this_install(v, answers)
     flat = flatten(request.file, answers.definitions)
@@ -53,12 +65,7 @@ def _ask(
         site = Path(s.python.site_packages) if s.python else None
         search = NodeSearch(answers, loads or [], _log_text(v) if ours and loads is None else "", base, site)
         workflow.missing_nodes = search.missing(origins, on_page=request.file.graph is not None)
-    invalid = invalid_inputs(flat, answers.definitions)
-    # A trial start has output and temp folders of its own, so it cannot see a file that is marked as theirs.
-    files = {one.value or "" for one in invalid if one.fault == "file"}
-    absent = {name for name in files if not (loads is not None and name.endswith(("[output]", "[temp]")))}
-    absent = set(filter(answers.lacks_file, absent))
-    workflow.invalid = [one for one in invalid if one.fault != "file" or one.value in absent]
+    workflow.invalid = _rejected(flat, answers, trial=loads is not None)
     workflow.needs = needs(flat, [node.name for node in s.cuda_nodes or ()] if ours else ())
     read_models(workflow, request.file, flat, answers, v.target.root)
 

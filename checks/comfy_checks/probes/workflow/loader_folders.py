@@ -45,7 +45,7 @@ class LoaderFolders:
 
     def key(self, node: Node, input: str) -> str | None:
         assert node.definition
-        if node.type in FOLDER_OF and not node.definition.pack:
+        if node.type in FOLDER_OF and not node.pack:
             return FOLDER_OF[node.type]
         if (node.type, input) not in self._keys:
             key = self._read(node.type, node.definition.module, input.rpartition(".")[2])

@@ -75,7 +75,8 @@ class NodeSearch:
         else:
             node.state = "unloaded"
 
-    def _name(self, node: MissingNode, names: list[str], address: str | None) -> None:
+    def _place_by_name(self, node: MissingNode, names: list[str], address: str | None) -> None:
+        """Its pack goes by one of these names, and may be on disk, loaded, or neither."""
         wanted = set(map(plain_name, names))
         if on_disk := [pack for pack in self.packs if pack.names & wanted]:
             self._place(node, max(on_disk, key=self._is_loaded))
@@ -102,7 +103,7 @@ class NodeSearch:
             if "comfyui" in map(plain_name, names):
                 nodes[kind].core = True
                 continue
-            self._name(nodes[kind], names, addresses[0] if len(names) == 1 else None)
+            self._place_by_name(nodes[kind], names, addresses[0] if len(names) == 1 else None)
             if nodes[kind].state in ("absent", "unknown"):
                 nodes[kind].pack = " / ".join(names[:3])
 
@@ -115,12 +116,10 @@ class NodeSearch:
         nodes = {kind: MissingNode(kind[:_LONGEST_TYPE], saved_with=left[kind].version) for kind in left}
         for kind, origin in left.items():
             nodes[kind].core, nodes[kind].replacement = origin.core, self.answers.replacements.get(kind)
-            if not origin.core and (
-                names := [name for name in (origin.registry_id, origin.repository) if name]
-            ):
-                self._name(
-                    nodes[kind], names, origin.repository and f"https://github.com/{origin.repository}"
-                )
+            names = [name for name in (origin.registry_id, origin.repository) if name]
+            if names and not origin.core:
+                address = origin.repository and f"https://github.com/{origin.repository}"
+                self._place_by_name(nodes[kind], names, address)
         unnamed = {kind: node for kind, node in nodes.items() if not (node.core or node.replacement)}
         self._from_sources(unnamed)
         self._from_map(unnamed)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...evidence.models import MissingModel, Pairing, UsedModel
 from ...evidence.workflow import Workflow
-from ...workflows.flat import Flat, leading_to_outputs
+from ...workflows.flat import Flat, Node, leading_to_outputs
 from ...workflows.inputs import model_inputs
 from ...workflows.loose import as_text
 from ...workflows.origins import model_origins
@@ -26,11 +26,29 @@ _NOT_MODELS = ("custom_nodes", "datasets")
 
 def _describe(model: UsedModel, folders: Iterable[str]) -> None:
     path = next(filter(os.path.isfile, (Path(folder, model.name) for folder in folders)), None)
+    if path is None:
+        return
     with contextlib.suppress(OSError):
-        if path:
-            model.path, model.size = str(path), path.stat().st_size
-            if header := whole_header(path):
-                model.kind, model.format = kind_of(header), format_of(header)
+        model.path, model.size = str(path), path.stat().st_size
+        if header := whole_header(path):
+            model.kind, model.format = kind_of(header), format_of(header)
+
+
+def _encoder_type(node: Node) -> str | None:
+    """What a text encoder's loader is set to load it as, if the loader offers that choice."""
+    choice, specs = as_text(node.values.get("type")), node.definition.inputs if node.definition else []
+    return choice if any(spec.name == "type" and spec.offers(choice) for spec in specs) else None
+
+
+def _pairings(flat: Flat, by_loader: dict[str, list[int]]) -> list[Pairing]:
+    """`by_loader` gives the positions of each loader's files among the used models."""
+    found = (
+        (role, part, by_loader[model][0])
+        for role, loader, model in pairs(flat)
+        if len(by_loader.get(model, ())) == 1
+        for part in by_loader.get(loader, ())
+    )
+    return [Pairing(*pairing) for pairing in dict.fromkeys(found)]
 
 
 def read_models(
@@ -52,11 +70,9 @@ def read_models(
             directory = usual_folder(key, by_key.get(key, ())) if key else None
             model = MissingModel(name, node.type, key, directory, address, needed=False)
             missing.setdefault((name, key), model).needed |= node.id in running
-        elif node.id in running and node.definition:
-            choice = as_text(node.values.get("type"))
-            chosen = any(one.name == "type" and one.offers(choice) for one in node.definition.inputs)
+        elif node.id in running:
             one = UsedModel(name, node.type, key, outputs=outputs.get(node.id, []))
-            one.encoder_type = choice if chosen else None
+            one.encoder_type = _encoder_type(node)
             position = positions.setdefault((name, node.type, one.encoder_type, *one.outputs), len(used))
             by_loader.setdefault(node.id, []).append(position)
             if position == len(used):
@@ -68,11 +84,5 @@ def read_models(
         )
         for model in missing.values():
             search.look_for(model)
-    found = (
-        (role, part, by_loader[model][0])
-        for role, loader, model in pairs(flat)
-        if len(by_loader.get(model, ())) == 1
-        for part in by_loader.get(loader, ())
-    )
     workflow.missing_models, workflow.models = list(missing.values()), used
-    workflow.pairings = [Pairing(*pairing) for pairing in dict.fromkeys(found)]
+    workflow.pairings = _pairings(flat, by_loader)
