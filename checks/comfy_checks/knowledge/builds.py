@@ -24,7 +24,8 @@ CUDA_13_MIN_ARCH = 75
 # From ComfyUI's README.
 OLDEST_TORCH = "2.7"
 TRITON_NAMES = ("triton", "triton-windows", "pytorch-triton")
-_TIED_TO_TORCH = ("xformers", "sageattention", "flash-attn", "nunchaku")
+# Compiled against one torch, and not published with it.
+TIED_TO_TORCH = ("xformers", "sageattention", "flash-attn", "nunchaku")
 # Stands in when the interpreter could not be examined.
 _USUAL_PYTHON = "3.12"
 
@@ -119,7 +120,7 @@ def torch_notes(s: Snapshot, chosen: TorchSet) -> list[str]:
                 build=chosen.build,
             )
         )
-    tied = [*_TIED_TO_TORCH, *(["triton-windows"] if series(current) != series(chosen.torch) else [])]
+    tied = [*TIED_TO_TORCH, *(["triton-windows"] if series(current) != series(chosen.torch) else [])]
     if current != f"{chosen.torch}+{chosen.build}" and (names := [n for n in tied if s.version_of(n)]):
         notes.append(
             _(
@@ -168,8 +169,12 @@ def reinstall_torch(s: Snapshot) -> list[str]:
     return install_torch(s) if has_nvidia_card(s) else torch_from_readme()
 
 
+def _triton_package_for(system: str) -> str:
+    return "triton-windows" if system == "windows" else "triton"
+
+
 def triton_package(s: Snapshot) -> str:
-    return "triton-windows" if s.windows else "triton"
+    return _triton_package_for(s.host.system)
 
 
 def _own_pin(s: Snapshot) -> str:
@@ -190,7 +195,7 @@ def triton_series_for(torch: str, system: str, pin: str = "") -> str | None:
 def triton_requirement_for(torch: str, system: str, python: str, pin: str = "") -> str | None:
     """None unless that Triton is published for this system and Python."""
     wanted = triton_series_for(torch, system, pin)
-    package = "triton-windows" if system == "windows" else "triton"
+    package = _triton_package_for(system)
     there = record().installable(PYPI, package, system, python)
     pin = pin or record().triton_pin(torch)
     if system == "linux" and re.fullmatch(r"[=~]=\d+(\.\d+)+", pin):

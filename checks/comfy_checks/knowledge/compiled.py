@@ -9,12 +9,12 @@ from ..core.i18n import _
 from ..core.versions import major, numbers, series
 from ..evidence.snapshot import Snapshot
 from . import shell
-from .builds import has_nvidia_card, install_torch, torch_index
+from .builds import TIED_TO_TORCH, has_nvidia_card, install_torch, torch_index
 from .published import PYPI, record
 from .requirements import asked_of
 
 COMPANIONS = ("torchvision", "torchaudio")
-PACKAGES = (*COMPANIONS, "xformers", "sageattention", "flash-attn", "nunchaku")
+PACKAGES = (*COMPANIONS, *TIED_TO_TORCH)
 
 
 def import_job(package: str) -> str:

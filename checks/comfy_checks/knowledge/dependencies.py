@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 from ..core.records import plain_data
 from ..core.versions import major
 from ..evidence.snapshot import Snapshot
-from .builds import TORCH_FAMILY
 from .compiled import PACKAGES
+from .published import TORCH_FAMILY
 from .requirements import SAME_MODULE, Requirement, applicable, comfyui_requirements
 from .variants import installed_variants
 

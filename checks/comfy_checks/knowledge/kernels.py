@@ -11,6 +11,7 @@ from ..core.records import build, plain_data
 from ..core.versions import major
 from ..evidence.facts import Gate
 from ..evidence.snapshot import Snapshot
+from .builds import TRITON_NAMES, triton_package
 
 TRITON_FLAG = "--enable-triton-backend"
 # The first architecture of each generation, with the one that the lab compiles for in its place.
@@ -62,9 +63,8 @@ def crashing(package: str, version: str | None, arch: int) -> list[str] | None:
     }
     if not tried:
         return None
-    outcome = tried[
-        max((n for n in tried if version is None or n <= post_number(version)), default=min(tried))
-    ]
+    not_newer = [post for post in tried if version is None or post <= post_number(version)]
+    outcome = tried[max(not_newer, default=min(tried))]
     return [name for name in outcome.refused if arch >= FP4_ARCH or name not in FP4_ONLY]
 
 
@@ -76,12 +76,12 @@ def first_good_post(arch: int) -> int | None:
 
 def crashing_here(s: Snapshot) -> list[str] | None:
     """For this card and the installed Triton, or the one that would be installed."""
-    package = "triton-windows" if s.windows else "triton"
+    package = triton_package(s)
     return crashing(package, s.version_of(package), s.cuda_arch) if s.cuda_arch else None
 
 
 def has_triton(s: Snapshot) -> bool:
-    return bool(s.version_of("triton-windows") or s.version_of("triton") or s.version_of("pytorch-triton"))
+    return any(map(s.version_of, TRITON_NAMES))
 
 
 def cuda_backend_allowed(s: Snapshot) -> bool | None:

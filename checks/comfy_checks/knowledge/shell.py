@@ -38,11 +38,6 @@ def doctor(s: Snapshot, *options: str) -> Command:
     return again(s, "doctor", *options)
 
 
-def start_comfyui(s: Snapshot, *flags: str) -> Command:
-    main = str(s.path(s.install.root, "main.py")) if s.install else "main.py"
-    return python(s, main, *flags)
-
-
 def launched_by_powershell(s: Snapshot) -> bool:
     return (s.launch.unread.path if s.launch.unread else s.launch.source or "").lower().endswith(".ps1")
 

@@ -37,10 +37,11 @@ def installed_variants(s: Snapshot, name: str) -> list[str]:
 def best_variant(s: Snapshot, names: Collection[str]) -> str:
     """The one package that serves everyone who asks for one of these variants."""
     if set(names) <= set(_OPENCV):
-        contrib = any("contrib" in name for name in names)
+        name = "opencv-contrib-python" if any("contrib" in one for one in names) else "opencv-python"
+        asked = ["headless" in one for one in names]
         # On Linux the others do not import without the system's OpenGL, and ComfyUI opens no window.
-        headless = any if s.host.system == "linux" else all
-        return f"opencv{'-contrib' * contrib}-python{'-headless' * headless('headless' in name for name in names)}"
+        headless = any(asked) if s.host.system == "linux" else all(asked)
+        return f"{name}-headless" if headless else name
     order = variants_of(next(iter(names)))
     return min(names, key=lambda name: (name == "onnxruntime-gpu" and not s.may_use_cuda, order.index(name)))
 
