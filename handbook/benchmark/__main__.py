@@ -10,21 +10,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from comfy_checks.core.errors import InputError
 from comfy_checks.probes.install import locate
 
+from .cases import COMFY_CHECKS, Cases, Command, install_baseline
 from .figures import RECORDED, speed_table
 from .inputs import write_content, write_log, write_tracebacks
 from .repair import time_repair
 from .trial import trial_cases
 from .workflows import workflow_cases
 
-Command = Sequence[object]
-Cases = Iterator[tuple[str, Command, Command]]
-_DOCTOR = (sys.executable, "-m", "comfy_checks")
 _PLAIN_LOOP = "import sys\nfor line in open(sys.argv[1], 'rb'): line.decode('utf-8', 'replace')"
 _BASELINE_TOOL = "cuda-doctor==0.2.0"
 
@@ -44,7 +42,7 @@ def _medians(ours: Command, baseline: Command, rounds: int) -> tuple[float, floa
 
 
 def _doctor(root: Path, python: Path) -> Command:
-    return (*_DOCTOR, "doctor", f"--comfyui={root}", f"--python={python}")
+    return (*COMFY_CHECKS, "doctor", f"--comfyui={root}", f"--python={python}")
 
 
 def _doctor_cases(root: Path, python: Path, scratch: Path) -> Cases:
@@ -53,10 +51,7 @@ def _doctor_cases(root: Path, python: Path, scratch: Path) -> Cases:
 
 
 def _quick_cases(root: Path, python: Path, scratch: Path) -> Cases:
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "-q", "--target", scratch / "rival", _BASELINE_TOOL],
-        check=True,
-    )
+    install_baseline(_BASELINE_TOOL, scratch / "rival")
     rival = f"import sys; sys.path.insert(0, {str(scratch / 'rival')!r}); from cuda_doctor.cli import main; main()"
     quick = (*_doctor(root, python), "--quick")
     yield "quick", quick, (python, "-B", "-c", rival)
@@ -65,7 +60,7 @@ def _quick_cases(root: Path, python: Path, scratch: Path) -> Cases:
 
 def _log_cases(root: Path, python: Path, scratch: Path) -> Cases:
     log = scratch / "comfyui.log"
-    both = (*_DOCTOR, "log", log), (sys.executable, "-c", _PLAIN_LOOP, log)
+    both = (*COMFY_CHECKS, "log", log), (sys.executable, "-c", _PLAIN_LOOP, log)
     for case, share in (("log", 0.02), ("log-errors", 1.0)):
         write_log(log, 10, share)
         yield case, *both

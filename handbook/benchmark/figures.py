@@ -31,10 +31,9 @@ _CASES = {
 
 def speed_table(seconds: Mapping[str, Sequence[float]] | None = None) -> str:
     measured = seconds or json.loads(RECORDED.read_text("utf-8"))
-    rows = [
-        (_(_CASES[case][0]), f"{ours:.2f} s", f"{baseline:.2f} s", f"{ours / baseline:.2f}", _CASES[case][1])
-        for case in _CASES
-        if case in measured
-        for ours, baseline in [measured[case]]
-    ]
+    rows = []
+    for case, (label, target) in _CASES.items():
+        if case in measured:
+            ours, baseline = measured[case]
+            rows.append((_(label), f"{ours:.2f} s", f"{baseline:.2f} s", f"{ours / baseline:.2f}", target))
     return table([_("Case"), _("Measured"), _("Baseline"), _("Ratio"), _("Target")], rows)

@@ -6,7 +6,6 @@ import os
 import shutil
 import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +13,8 @@ from pathlib import Path
 from comfy_checks.core.errors import InputError
 from comfy_checks.knowledge.releases import recorded
 from comfy_checks.probes.install.pythons import python_in
+
+from .cases import COMFY_CHECKS
 
 _OLD_RELEASE = "0.23.0"
 _NOT_CODE = ("models", "custom_nodes", "input", "output", "user", ".git", ".comfy-checks")
@@ -61,7 +62,7 @@ def _timed(command: list[str]) -> tuple[float, float]:
 
 def time_repair(root: Path, python: Path, scratch: Path, rounds: int) -> dict[str, tuple[float, float]]:
     copy, own, reset = _outdated_install(root, python, scratch)
-    ours = [sys.executable, "-m", "comfy_checks", "fix", "requirements", "--apply", f"--comfyui={copy}"]
+    ours = [*COMFY_CHECKS, "fix", "requirements", "--apply", f"--comfyui={copy}"]
     plain = [str(own), "-m", "pip", "install", "-r", str(copy / "requirements.txt")]
     times = []
     for command in (ours, plain) * (rounds + 1):

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..releases.trial import as_option, base_flags
+from .cases import Cases, Command
 
 
-def trial_cases(
-    doctor: Sequence[object], root: Path, python: Path, scratch: Path
-) -> Iterator[tuple[str, Sequence[object], Sequence[object]]]:
+def trial_cases(doctor: Command, root: Path, python: Path, scratch: Path) -> Cases:
     """Both load no node pack, so the doctor's own share is as large as it gets."""
     (scratch / "start/custom_nodes").mkdir(parents=True)
     flags = base_flags(scratch / "start")

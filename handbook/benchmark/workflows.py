@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import json
-import subprocess
 import sys
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from comfy_checks.probes.server import Server
 
 from ..releases.templates import serving, template_files
+from .cases import COMFY_CHECKS, Cases, Command, install_baseline
 
-Case = tuple[str, Sequence[object], Sequence[object]]
-BASELINE_TOOL = "comfy-cli==1.23.0"
+_BASELINE_TOOL = "comfy-cli==1.23.0"
 # By default comfy-cli sends telemetry and fetches tables of its own.
 _OFFLINE = (
     *("DO_NOT_TRACK", "COMFY_NO_TELEMETRY", "COMFY_NO_UPDATE_CHECK"),
@@ -23,7 +21,7 @@ _OFFLINE = (
 _HOMES = ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
 
 
-def repeated(graph: dict[str, Any], times: int) -> dict[str, Any]:
+def _repeated(graph: dict[str, Any], times: int) -> dict[str, Any]:
     """Copies side by side. Their ids differ by a step that is larger than any id in a template."""
     nodes, links = [], []
     for step in range(0, times * 10_000, 10_000):
@@ -37,9 +35,7 @@ def repeated(graph: dict[str, Any], times: int) -> dict[str, Any]:
     return {**graph, "nodes": nodes, "links": links}
 
 
-def against(
-    server: Server, ours: Sequence[object], template: Path, rival: Path, scratch: Path
-) -> Iterator[Case]:
+def _against(server: Server, ours: Command, template: Path, rival: Path, scratch: Path) -> Cases:
     env = {**dict.fromkeys(_OFFLINE, "1"), **dict.fromkeys(_HOMES, str(scratch / "home"))}
     start = f"import os, sys; os.environ.update({env!r}); sys.path.insert(0, {str(rival)!r})"
     comfy = (sys.executable, "-c", f"{start}; from comfy_cli.__main__ import main; main()", "--skip-prompt")
@@ -47,18 +43,16 @@ def against(
     yield "workflow", (*ours, template), (*comfy, "validate", f"--workflow={template}", *where)
     graph = json.loads(template.read_bytes())
     for name, count in (("large.json", 10_000), ("small.json", 1_000)):
-        (scratch / name).write_text(json.dumps(repeated(graph, count // len(graph["nodes"]))), "utf-8")
+        (scratch / name).write_text(json.dumps(_repeated(graph, count // len(graph["nodes"]))), "utf-8")
     yield "workflow-nodes", (*ours, scratch / "large.json"), (*ours, scratch / "small.json")
 
 
-def workflow_cases(root: Path, python: Path, scratch: Path) -> Iterator[Case]:
+def workflow_cases(root: Path, python: Path, scratch: Path) -> Cases:
     rival, base = scratch / "comfy-cli", scratch / "served"
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "-q", "--target", rival, BASELINE_TOOL], check=True
-    )
+    install_baseline(_BASELINE_TOOL, rival)
     template = next(file for file in template_files(python) if file.stem == "text_to_video_wan")
     base.mkdir()
     with serving(root, base) as server:
         install = (f"--comfyui={root}", f"--python={python}", f'--args=--cpu --base-directory "{base}"')
-        ours = (sys.executable, "-m", "comfy_checks", "workflow", f"--server={server.url}", *install)
-        yield from against(server, ours, template, rival, scratch)
+        ours = (*COMFY_CHECKS, "workflow", f"--server={server.url}", *install)
+        yield from _against(server, ours, template, rival, scratch)

@@ -10,7 +10,8 @@ from comfy_checks.evidence.facts import Flag, Parser
 from comfy_checks.evidence.install import ParsedFlags
 from comfy_checks.knowledge.releases import flag_history
 from comfy_checks.probes import recorded_parser
-from handbook.releases.extract import ask_parser
+
+from .extract import ask_parser
 
 _BAD_VALUES = ["", "x", "1.5", "-1", "-x", "1,5", "1GB", "nan", "debug", "两", "a b", "/no/such/folder"]
 

@@ -48,16 +48,18 @@ CASES = (
 )
 # By the start of a file's name in those templates.
 _PARTS = {
-    **{
-        "clip_l": "clip-l",
-        "t5xxl": "t5",
-        "umt5": "umt5",
-        "llava": "llama",
-        "qwen_2.5": "qwen2.5",
-        "qwen_3": "qwen3",
-    },
-    **{"ae.": "flux vae", "flux2-vae": "flux2 vae", "qwen_image_vae": "wan vae", "wan_2.1_vae": "wan vae"},
-    **{"hunyuan_video_vae": "hunyuan vae", "Qwen-Image-Lightning": "qwen lora"},
+    "clip_l": "clip-l",
+    "t5xxl": "t5",
+    "umt5": "umt5",
+    "llava": "llama",
+    "qwen_2.5": "qwen2.5",
+    "qwen_3": "qwen3",
+    "ae.": "flux vae",
+    "flux2-vae": "flux2 vae",
+    "qwen_image_vae": "wan vae",
+    "wan_2.1_vae": "wan vae",
+    "hunyuan_video_vae": "hunyuan vae",
+    "Qwen-Image-Lightning": "qwen lora",
 }
 _MODEL_FOLDERS = ("checkpoints", "diffusion_models")
 # A right ControlNet and a wrong one.

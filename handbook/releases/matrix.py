@@ -13,10 +13,10 @@ from comfy_checks.core.errors import InputError
 from comfy_checks.evidence.facts import Parser
 from comfy_checks.knowledge.releases import DOCUMENTED, recorded
 from comfy_checks.probes.install.folders import is_comfyui
-from handbook.releases.extract import record
 
 from ..site.build import build_site
 from .command_lines import disagreements
+from .extract import record
 from .families import compare_families
 from .frontend import compare_frontends
 from .nodes import unlisted_nodes
@@ -37,7 +37,8 @@ def _report(title: str, faults: list[str]) -> bool:
     return not faults
 
 
-def _checkout(checkout: Path, newest: bool, site: Callable[[], Path]) -> tuple[str, bool]:
+def _test_checkout(checkout: Path, newest: bool, site: Callable[[], Path]) -> tuple[str, bool]:
+    """Its version, and whether it passed."""
     facts = record(checkout)
     print(f"ComfyUI {facts.version} in {checkout}", flush=True)
     if facts.version not in DOCUMENTED and not newest:
@@ -47,8 +48,8 @@ def _checkout(checkout: Path, newest: bool, site: Callable[[], Path]) -> tuple[s
     stale = [str(change) for change in changes if not (newest and change.routine)]
     if not newest and facts.commit not in ("unknown", known.commit):
         stale.append(f"the checkout is at {facts.commit}, not at {known.commit}")
-    for change in changes if newest else []:
-        if change.routine:
+    for change in changes:
+        if newest and change.routine:
             print(f"  note  {change}")
     if unlisted := ", ".join(unlisted_nodes(checkout)):
         if newest:
@@ -66,6 +67,18 @@ def _checkout(checkout: Path, newest: bool, site: Callable[[], Path]) -> tuple[s
     return facts.version, _report(ran, faults) and agreed
 
 
+def _test_install(install: Path) -> bool:
+    print(f"Starting {install} on the CPU", flush=True)
+    wrong, compared = compare_startup(install)
+    passed = _report(f"{compared} predictions against its log", wrong)
+    passed &= _report("trial starts with planted node packs", trial_faults(install))
+    wrong, compared = compare_templates(install)
+    passed &= _report(f"{compared} templates against its page", wrong)
+    wrong, compared = compare_families(install)
+    passed &= _report(f"templates with true headers, and {compared} wrong parts in them", wrong)
+    return passed
+
+
 def _run(folder: Path, running: list[Path], newest: bool) -> bool:
     inside = sorted(folder.iterdir()) if folder.is_dir() else []
     checkouts = [folder] if is_comfyui(folder) else [path for path in inside if is_comfyui(path)]
@@ -73,21 +86,14 @@ def _run(folder: Path, running: list[Path], newest: bool) -> bool:
         raise InputError(f"{folder} holds no ComfyUI checkout.")
     with tempfile.TemporaryDirectory() as scratch:
         site = functools.cache(lambda: build_site(Path(scratch)))
-        results = [_checkout(checkout, newest, site) for checkout in checkouts]
+        results = [_test_checkout(checkout, newest, site) for checkout in checkouts]
     passed = all(ok for _version, ok in results)
     if not newest:
         print("The frontends that the documented releases pin", flush=True)
         faults, compared_words = compare_frontends()
         passed &= _report(compared_words, faults)
     for install in running:
-        print(f"Starting {install} on the CPU", flush=True)
-        wrong, compared = compare_startup(install)
-        passed &= _report(f"{compared} predictions against its log", wrong)
-        passed &= _report("trial starts with planted node packs", trial_faults(install))
-        wrong, compared = compare_templates(install)
-        passed &= _report(f"{compared} templates against its page", wrong)
-        wrong, compared = compare_families(install)
-        passed &= _report(f"templates with true headers, and {compared} wrong parts in them", wrong)
+        passed &= _test_install(install)
     if not newest and (missing := [release for release in DOCUMENTED if release not in dict(results)]):
         print(f"Not run, for lack of a checkout: {', '.join(missing)}")
     print(

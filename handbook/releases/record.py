@@ -11,8 +11,8 @@ from pathlib import Path
 from comfy_checks.core.errors import InputError
 from comfy_checks.core.files import write_output
 from comfy_checks.knowledge import releases
-from handbook.releases.extract import dumps, record
 
+from .extract import dumps, record
 from .history import record_history
 
 RECORDED = Path(releases.__file__).parent / "recorded"

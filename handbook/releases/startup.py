@@ -62,12 +62,15 @@ def _comparisons(report: Report, status: int, log: str) -> list[tuple[str, str, 
     if status:
         return [(_MEMORY, "the start", "success", last_lines(log))]
     digest = read_log(io.BytesIO(log.encode()))
-    version_check, cuda = s.facts.kitchen_gate, s.python.torch.cuda
     logged = {
         name: ast.literal_eval(state)
         for name, state in re.findall(r"comfy_kitchen backend (\w+): (\{.*\})", log)
     }
-    warned = report["kitchen.cu130-gate"].status in ("warn", "info")
+    if s.may_use_cuda:
+        warns = report["kitchen.cu130-gate"].status in ("warn", "info")
+    else:
+        gate, cuda = s.facts.kitchen_gate, s.python.torch.cuda
+        warns = bool(isinstance(gate, Gate) and cuda and major(cuda) < gate.min_cuda)
     comparisons: list[tuple[str, str, object, object]] = [
         (_MEMORY, "the version", s.facts.version, digest.banner.get("comfyui")),
         (_MEMORY, "torch's version", s.python.torch.version, digest.banner.get("torch")),
@@ -75,14 +78,7 @@ def _comparisons(report: Report, status: int, log: str) -> list[tuple[str, str, 
         (_MEMORY, "the VRAM state", expected_state(s), digest.banner.get("vram_state")),
         (_MEMORY, "dynamic VRAM", dynamic_vram(s).on, digest.banner.get("dynamic_vram") == "on"),
         (_MEMORY, "pinned memory", report["oom.pinning"].status != "skip", "pinned" in digest.banner),
-        (
-            _KITCHEN,
-            "the cu130 warning",
-            bool(isinstance(version_check, Gate) and cuda and major(cuda) < version_check.min_cuda)
-            if not s.may_use_cuda
-            else warned,
-            any(hit.signature == "cu130-warning" for hit in digest.hits),
-        ),
+        (_KITCHEN, "the cu130 warning", warns, any(hit.signature == "cu130-warning" for hit in digest.hits)),
         (
             _KITCHEN,
             "the backends",

@@ -49,18 +49,15 @@ def _start(install: Path, packs: dict[str, str]) -> tuple[Report, list[Path]]:
     """The report, and the files that the trial changed."""
     with tempfile.TemporaryDirectory() as folder:
         base = Path(folder)
-        for name, text in {
-            **{f"custom_nodes/{n}": code for n, code in packs.items()},
-            "temp/kept": "",
-        }.items():
+        planted = {f"custom_nodes/{name}": code for name, code in packs.items()} | {"temp/kept": ""}
+        for name, text in planted.items():
             (base / name).parent.mkdir(parents=True, exist_ok=True)
             (base / name).write_text(text)
         before = _files(install) | _files(base)
         flags = as_option([*base_flags(base), "--windows-standalone-build"])
         report = diagnose(install, args=flags, only="start", start=True, timeout=600, lang="en")
-        return report, sorted(
-            {path for path, _time in before.items() ^ (_files(install) | _files(base)).items()}
-        )
+        after = _files(install) | _files(base)
+        return report, sorted({path for path, _time in before.items() ^ after.items()})
 
 
 def trial_faults(install: Path) -> list[str]:
