@@ -1,6 +1,7 @@
 """The trial start itself: what it observes, and that it leaves nothing behind."""
 
 import contextlib
+import json
 import os
 import signal
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from comfy_checks.probes.install import locate
 from comfy_checks.probes.runner import open_runner
 from comfy_checks.probes.trial import trial_start
+from comfy_checks.probes.trial.record import dumped_frames
 
 from .serving import add_pack, eventually, make_serving
 
@@ -59,6 +61,40 @@ def test_it_serves_on_its_own_port_and_changes_no_file(tmp_path, release):
     assert {pack.name: pack.state for pack in started.trial.packs} == {"broken": "failed", "fine": "loaded"}
     assert "not_there" in started.trial.packs[0].lines[-1]
     assert tree(tmp_path) == before and not folder.exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="makes a symbolic link")
+def test_the_temporary_folder_may_be_behind_a_link_as_on_macos(tmp_path, monkeypatch):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "var").symlink_to("private")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "var"))
+    with start(make_serving(tmp_path / "ComfyUI")) as started:
+        assert started.trial.stop is None and started.server
+
+
+def test_desktops_own_folders_are_in_the_trial(tmp_path, monkeypatch):
+    for name in ("APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(tmp_path))
+    root, base = make_serving(tmp_path / "Programs/ComfyUI/resources/ComfyUI"), tmp_path / "我的 ComfyUI"
+    page, models = root / "web_custom_versions/desktop_app", tmp_path / "ComfyUI/extra_models_config.yaml"
+    for folder in (base / "custom_nodes", base / "user", page, models.parent):
+        folder.mkdir(parents=True)
+    models.write_text("{}")
+    (models.parent / "config.json").write_text(json.dumps({"basePath": str(base)}))
+    (base / "user/comfyui.db").write_text("old")
+    add_pack(base, "broken", "import not_there")
+    with start(root) as started:
+        assert [(pack.name, pack.state) for pack in started.trial.packs] == [("broken", "failed")]
+        argv = started.server.get("/system_stats")["system"]["argv"]
+        assert str(page) in argv and f"--extra-model-paths-config={models}" in argv
+        assert (started.record.folder / "user/comfyui.db").read_text() == "oldmigrated"
+
+
+def test_a_crash_dump_spells_every_path():
+    path = "D:\\x64\\users\\José·绘画🎨\\a.py"
+    written = path.encode("ascii", "backslashreplace").decode()
+    dump = f'Stack (most recent call first):\n  File "{written}", line 2 in run\n'
+    assert dumped_frames(dump) == [(path, "2", "run")]
 
 
 @pytest.mark.parametrize(("packs", "loaded"), [([], []), (["b", "-c.py"], ["-c.py", "b"])])

@@ -324,10 +324,10 @@ def main() -> None:
     request = json.loads((folder / "request.json").read_text("utf-8"))
     notes = Notes(folder)
     isolation = Isolation(request, notes)
-    # An embedded Python does not put the script's folder on the path, so neither is main.py's put there.
-    sys.path[:] = [
-        str(isolation.root) if Path(entry) == Path(__file__).parent else entry for entry in sys.path
-    ]
+    # main.py's folder takes the place of this script's, which an embedded Python leaves off the path.
+    # Python resolves links in that entry, and on macOS the temporary folder is behind one.
+    here = os.path.realpath(Path(__file__).parent)
+    sys.path[:] = [str(isolation.root) if os.path.realpath(entry) == here else entry for entry in sys.path]
     sys.argv = [request["main"], *request["args"]]
     faulthandler.enable(all_threads=False)
     for stream in (sys.stdout, sys.stderr):

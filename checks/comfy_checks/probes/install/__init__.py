@@ -50,6 +50,16 @@ class Target:
             return self.launcher.folder
         return (self.app and self.app.started_in) or self.root
 
+    @property
+    def whole_args(self) -> list[str]:
+        """The launch flags, after those by which an app names its own folders at each start."""
+        if not self.app or self.launcher or self.launch.pid is not None:
+            return self.launch.args
+        file = self.app.model_paths
+        # With the equals sign, the flag cannot take further words for files.
+        models = [f"--extra-model-paths-config={file}"] if file and os.path.isfile(file) else []  # noqa: PTH113
+        return [*self.app.folder_args, *models, *self.launch.args]
+
 
 def reader_path(given: PathLike) -> Path:
     """A path as typed or pasted. cmd turns the end of "D:\\ComfyUI\\" into a quote."""

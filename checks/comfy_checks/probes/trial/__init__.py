@@ -144,7 +144,7 @@ def trial_start(
     """
     assert target.root is not None and target.python is not None
     folder, server = runner.folder(), Server("127.0.0.1", _free_port())
-    request = {"main": str(target.root / "main.py"), "args": target.launch.args, "port": server.port}
+    request = {"main": str(target.root / "main.py"), "args": target.whole_args, "port": server.port}
     script = _prepare(folder, {**request, "packs": None if packs is None else list(packs)})
     command = [
         str(target.python),

@@ -17,20 +17,21 @@ from ...evidence.trial import PackLoad
 Frame = Sequence[Any]
 SCRIPT = "comfy_checks_trial.py"
 _DUMPED_FRAME = re.compile(r'^ +File "(.+)", line (\d+) in (.+)$', re.M)
+# How faulthandler writes a character that is not ASCII.
+_ESCAPED = re.compile(r"\\(?:x[89a-f][0-9a-f]|u[0-9a-f]{4}|U000[0-9a-f]{5})")
 _MACHINERY = re.compile(
     rf"^<frozen |{re.escape(SCRIPT)}$|(^|[\\/])(runpy|threading)\.pyc?$|(^|[\\/])asyncio[\\/]"
 )
 
 
 def dumped_frames(dump: str) -> list[Frame]:
-    """From faulthandler's text, the thread that crashed, or else the main one. It escapes what is not ASCII."""
+    """From faulthandler's text, the thread that crashed, or else the main one, which comes last."""
     threads = re.findall(r"(?m)^(.*)\(most recent call first\):((?:\n +.*)*)", dump)
-    chosen = [text for title, text in threads if title.startswith("Current")] or [
-        text for _title, text in threads
-    ]
-    frames = _DUMPED_FRAME.findall("".join(chosen[-1:]))[::-1]
+    crashed = [thread for thread in threads if thread[0].startswith("Current")]
+    _title, text = (crashed or threads or [("", "")])[-1]
     return [
-        (re.sub(r"\\u([0-9a-f]{4})", lambda code: chr(int(code[1], 16)), f), *rest) for f, *rest in frames
+        (_ESCAPED.sub(lambda found: chr(int(found[0][2:], 16)), file), line, function)
+        for file, line, function in reversed(_DUMPED_FRAME.findall(text))
     ]
 
 

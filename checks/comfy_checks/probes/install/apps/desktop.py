@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -46,10 +47,8 @@ def _install(record: dict[str, Any], folder: Path, source: Path) -> ManagedInsta
     )
     if record.get("adopted") is True and (base := path_in(record, "adoptedBaseDir")):
         app.folder, app.base, app.python = folder / "ComfyUI", base, path_in(record, "adoptedPythonPath")
-        own = ["--base-directory", str(base), "--user-directory", str(base / "user")]
-        if not any(word.partition("=")[0] == "--database-url" for word in args):
-            own += ["--database-url", f"sqlite:///{base / 'user' / 'comfyui.db'}"]
-        args = own + args
+        app.folder_args = _supported(_base_args(base, args), folder)
+        args = app.folder_args + args
     elif kind == "git":
         app.python = path_in(record, "venvPath")
     app.args, app.started_in = _supported(args, folder), None if kind == "git" else folder
@@ -57,6 +56,14 @@ def _install(record: dict[str, Any], folder: Path, source: Path) -> ManagedInsta
     if not settings_text(app.model_paths) and record.get("useSharedModels") is not False:
         app.model_paths = source.parent / "shared_model_paths.yaml"
     return app
+
+
+def _base_args(base: Path, typed: list[str]) -> list[str]:
+    """The flags that keep the reader's files in the legacy app's base folder."""
+    args = ["--base-directory", str(base), "--user-directory", str(base / "user")]
+    if not any(word.partition("=")[0] == "--database-url" for word in typed):
+        args += ["--database-url", f"sqlite:///{base / 'user' / 'comfyui.db'}"]
+    return args
 
 
 def _split(line: str) -> list[str]:
@@ -93,8 +100,13 @@ def _legacy(settings: Path) -> list[ManagedInstall]:
         local_data() / "Programs" / name / "resources" for name in ("ComfyUI", "@comfyorgcomfyui-electron")
     ]
     programs.append(Path("/Applications/ComfyUI.app/Contents/Resources"))
-    model_paths = own / "extra_models_config.yaml"
-    return [
-        ManagedInstall("desktop", p / "ComfyUI", source, args, base, own / "logs", model_paths=model_paths)
-        for p in programs
-    ]
+    found = []
+    for root in (program / "ComfyUI" for program in programs):
+        app = ManagedInstall("desktop", root, source, args, base=base, logs=own / "logs")
+        app.model_paths = own / "extra_models_config.yaml"
+        # The app brings its own copy of the page.
+        page = root / "web_custom_versions/desktop_app"
+        page_args = ["--front-end-root", str(page)] if os.path.isdir(page) else []  # noqa: PTH112
+        app.folder_args = _supported([*_base_args(base, args), *page_args], root)
+        found.append(app)
+    return found

@@ -22,6 +22,8 @@ class ManagedInstall:
     folder: Path
     source: Path
     args: list[str] = field(default_factory=list)
+    # The flags by which the app names its own folders, whatever the reader's flags are.
+    folder_args: list[str] = field(default_factory=list)
     # The legacy Desktop app keeps ComfyUI's code in its program folder, and the reader's files in a base
     # folder. An install that was migrated from it keeps that base folder.
     base: Path | None = None
