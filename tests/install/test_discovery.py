@@ -81,6 +81,38 @@ def test_paths_in_a_launcher_start_from_where_it_has_moved(outer):
     assert (target.python, target.install.base) == (other, str(outer / "data"))
 
 
+def test_a_launcher_may_name_its_python_without_exe(outer):
+    portable(outer)
+    other = write(outer / "py313/python.exe")
+    write(outer / "run_nvidia_gpu.bat", "py313\\python ComfyUI\\main.py")
+    assert locate(outer).python == other
+
+
+@pytest.mark.parametrize(
+    ("python", "kind"), [("venv/scripts/python.exe", "venv"), ("Python_Embeded/PYTHON.EXE", "portable")]
+)
+def test_a_python_may_be_typed_in_any_case_as_on_windows(tmp_path, python, kind):
+    root = make_comfyui(tmp_path / "ComfyUI")
+    write(tmp_path / "venv/pyvenv.cfg")
+    typed = write(tmp_path / python)
+    assert seen(locate(python=typed)) == (kind, root, typed)
+
+
+@pytest.mark.parametrize(
+    "flags", ["--base-directory data", "--base-dir=data", "--base-directory old --fast --base-directory data"]
+)
+def test_the_base_folder_is_the_one_that_comfyui_would_use(tmp_path, flags):
+    root = make_comfyui(tmp_path / "ComfyUI")
+    assert locate(root, args=flags).install.base == str(root / "data")
+
+
+def test_the_log_is_found_in_a_user_folder_that_a_flag_names(outer):
+    root, _python = portable(outer)
+    os.utime(write(root / "user/comfyui.log", "text"), (1e9, 1e9))
+    current = write(outer / "mine/comfyui.log", "text")
+    assert locate(outer, args="--user-directory mine").latest_log == current
+
+
 def test_the_latest_log_is_not_the_previous_one(outer):
     root, _python = portable(outer)
     current = write(root / "user/comfyui_8188.log", "text")

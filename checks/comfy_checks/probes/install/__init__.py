@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import shutil
 import sys
@@ -12,7 +13,7 @@ from typing import Literal
 from ...core.errors import InputError
 from ...core.i18n import _
 from ...core.records import plain_data
-from ...evidence.install import Install, Launch
+from ...evidence.install import Install, Kind, Launch
 from ..processes import Running, running_comfyui
 from .apps import ManagedInstall, managed_installs
 from .folders import app_of, installs_around, installs_at, installs_in, unique, usual_installs
@@ -44,11 +45,7 @@ class Target:
     @property
     def folder(self) -> Path | None:
         """Where ComfyUI is started, and so where the relative paths in its flags begin."""
-        if self.running:
-            return self.running.folder
-        if self.launcher:
-            return self.launcher.folder
-        return (self.app and self.app.started_in) or self.root
+        return _started_in(self.running, self.launcher, self.app) or self.root
 
     @property
     def whole_args(self) -> list[str]:
@@ -59,6 +56,14 @@ class Target:
         # With the equals sign, the flag cannot take further words for files.
         models = [f"--extra-model-paths-config={file}"] if file and os.path.isfile(file) else []  # noqa: PTH113
         return [*self.app.folder_args, *models, *self.launch.args]
+
+
+def _started_in(
+    running: Running | None, launcher: Launcher | None, app: ManagedInstall | None
+) -> Path | None:
+    if starter := running or launcher:
+        return starter.folder
+    return app.started_in if app else None
 
 
 def reader_path(given: PathLike) -> Path:
@@ -114,14 +119,8 @@ def _find_roots(
     return unique([*installs_in(Path.cwd(), managed), *usual_installs(managed)]), "search"
 
 
-def _latest_log(root: Path, base: Path, app: ManagedInstall | None) -> Path | None:
-    folders = [
-        root,
-        root / "user",
-        base / "user",
-        root.parent / "logs",
-        *([app.logs] if app and app.logs else []),
-    ]
+def _latest_log(root: Path, user: Path, app: ManagedInstall | None) -> Path | None:
+    folders = [root, root / "user", user, root.parent / "logs", *([app.logs] if app and app.logs else [])]
     if any(python_in(root.parent / name) for name in ("python_embeded", "python_embedded")):
         folders.append(root.parent)
     logs = [p for folder in folders for p in folder.glob("comfyui*.log") if p.is_file() and p.stat().st_size]
@@ -141,16 +140,33 @@ def _environment(python: Path | None) -> dict[str, str]:
     return env
 
 
-def _base_directory(args: list[str], folder: Path) -> Path | None:
+def _folder_flag(flag: str, args: list[str], started_in: Path) -> Path | None:
+    """The folder that a flag names. As in argparse, the flag may be abbreviated, and its last use counts."""
     words = [part for word in args for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    if "--base-directory" not in words[:-1]:
-        return None
-    named = words[words.index("--base-directory") + 1].replace("\\", "/")
-    return Path(os.path.normpath(folder / named))
+    values = [value for name, value in itertools.pairwise(words) if len(name) > 2 and flag.startswith(name)]
+    return Path(os.path.normpath(started_in / values[-1].replace("\\", "/"))) if values else None
+
+
+def _kind(root: Path, python: Path | None, app: ManagedInstall | None) -> Kind:
+    if (root.parent / "standalone-env").is_dir():
+        return "desktop"
+    kind = kind_of(python)
+    return app.kind if app and kind not in ("portable", "aki") else kind
 
 
 def _passes(launcher: Launcher, running: Running) -> bool:
     return launcher.unread is None and launcher.args == running.args
+
+
+def _launcher_in_use(
+    launchers: list[Launcher], app: ManagedInstall | None, running: Running | None
+) -> Launcher | None:
+    """The first, unless an app starts this ComfyUI and the running one did not come from that script."""
+    if not launchers:
+        return None
+    app_starts_it = app and (app.args or app.base or app.kind in ("stability-matrix", "pinokio"))
+    script_started_it = running and _passes(launchers[0], running)
+    return launchers[0] if script_started_it or not app_starts_it else None
 
 
 def _launch(
@@ -188,9 +204,7 @@ def locate(
     )
     if running:
         launchers.sort(key=lambda script: not _passes(script, running))
-    app_starts_it = app and (app.args or app.base or app.kind in ("stability-matrix", "pinokio"))
-    script_started_it = running and launchers and _passes(launchers[0], running)
-    launcher = None if app_starts_it and not script_started_it else next(iter(launchers), None)
+    launcher = _launcher_in_use(launchers, app, running)
     pythons = (
         [chosen] if chosen else find_pythons(root, base, launcher, app, running.pythons if running else [])
     )
@@ -206,16 +220,14 @@ def locate(
     if args is None:
         launch = _launch(running, launcher, app, launchers)
 
-    started_in = launcher.folder if launcher else (app.started_in or root) if app else None
-    base = _base_directory(launch.args, running.folder if running else started_in or Path.cwd()) or base
-    desktop = (root.parent / "standalone-env").is_dir()
-    kind = kind_of(interpreter)
-    if desktop or (app and kind not in ("portable", "aki")):
-        kind = app.kind if app and not desktop else "desktop"
+    started_in = _started_in(running, launcher, app) or root
+    base = _folder_flag("--base-directory", launch.args, started_in) or base
+    user = _folder_flag("--user-directory", launch.args, started_in) or base / "user"
+    other_roots, other_pythons = list(map(str, roots[1:])), list(map(str, pythons[1:]))
     install = Install(
-        str(root), kind, str(base), found_by, list(map(str, roots[1:])), list(map(str, pythons[1:]))
+        str(root), _kind(root, interpreter, app), str(base), found_by, other_roots, other_pythons
     )
     target = Target(env, launch, install, interpreter, chosen is not None, launcher, running=running, app=app)
     with contextlib.suppress(OSError):
-        target.latest_log = _latest_log(root, base, app)
+        target.latest_log = _latest_log(root, user, app)
     return target

@@ -39,8 +39,8 @@ class Launcher:
     python: str | None = None
     # Variables that the script sets before it starts ComfyUI; None removes one.
     env: dict[str, str | None] = field(default_factory=dict)
-    # The name or folder of the environment that it activates.
-    conda_env: str | None = None
+    # The name or folder of the conda environment or venv that it activates.
+    activated: str | None = None
     # The working folder when ComfyUI starts, if the script changes it.
     moved_to: Path | None = None
     # The main.py that it starts, if that is known, and whether it leaves the start to another script.
@@ -67,12 +67,8 @@ def split_flags(text: str) -> list[str]:
 
 
 def after_main(words: list[str]) -> list[str]:
-    main = _main_index(words)
+    main = next((index for index, word in enumerate(words) if _MAIN.fullmatch(word)), None)
     return words if main is None or words[0].startswith("-") else words[main + 1 :]
-
-
-def _main_index(words: list[str]) -> int | None:
-    return next((index for index, word in enumerate(words) if _MAIN.fullmatch(word)), None)
 
 
 def _agreed(values: Iterable[T]) -> T | None:
@@ -88,8 +84,8 @@ def _joined(path: Path, starts: list[Start]) -> Launcher:
         if UNKNOWN not in (value or "") and all(start.env.get(name, UNKNOWN) == value for start in starts)
     }
     launcher = Launcher(path, starts[0].args, _agreed(start.python for start in starts), env)
-    launcher.conda_env = _agreed(start.state.activated for start in starts)
-    launcher.conda_env = None if UNKNOWN in (launcher.conda_env or "") else launcher.conda_env
+    activated = _agreed(start.state.activated for start in starts)
+    launcher.activated = None if UNKNOWN in (activated or "") else activated
     launcher.moved_to = _agreed(start.state.folder for start in starts)
     launcher.main = _agreed(start.main for start in starts)
     launcher.indirect = all(start.file != path for start in starts)
@@ -126,6 +122,7 @@ def _starts(launcher: Launcher, root: Path, *, own_folder: bool) -> bool:
         return same_file(launcher.main, root / "main.py")
     if own_folder or launcher.main:
         return own_folder
+    # The folder's name as a word or as part of a path, which may begin with %~dp0.
     named = rf"""(?im)[\s"'=\\/0]{re.escape(root.name)}(["'\\/]|\s*($|[&|;]))"""
     return bool(re.search(named, script_text(launcher.path) or ""))
 

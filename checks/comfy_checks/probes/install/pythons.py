@@ -34,19 +34,22 @@ def python_in(folder: Path) -> Path | None:
 
 
 def prefix_of(python: Path) -> Path:
-    return python.parent.parent if python.parent.name in ("bin", "Scripts") else python.parent
+    return python.parent.parent if python.parent.name.lower() in ("bin", "scripts") else python.parent
 
 
 def kind_of(python: Path | None) -> Kind:
+    """Names are compared in lower case: on Windows, a launcher or a reader may type them in any."""
     if python is None:
         return "source"
     prefix = prefix_of(python)
     if (prefix / "pyvenv.cfg").is_file():
         return "venv"
-    bundled = python.suffix == ".exe" and prefix.parent != prefix.parent.parent
-    return (_BUNDLED.get(prefix.name) if bundled or "embed" in prefix.name else None) or (
-        "conda" if (prefix / "conda-meta").is_dir() else "source"
-    )
+    bundled = _BUNDLED.get(prefix.name.lower())
+    # A folder called python is no aki pack's if it is on Linux, or directly on a drive as C:\python is.
+    could_be_aki = python.suffix.lower() == ".exe" and prefix.parent != prefix.parent.parent
+    if bundled and (bundled == "portable" or could_be_aki):
+        return bundled
+    return "conda" if (prefix / "conda-meta").is_dir() else "source"
 
 
 def _conda_prefixes() -> list[Path]:
@@ -58,14 +61,16 @@ def _conda_prefixes() -> list[Path]:
 
 
 def _named_by(launcher: Launcher) -> list[Path | None]:
+    """The interpreter that it gives a path to, and that of the environment which it activates."""
+    found: list[Path | None] = []
     named = (launcher.python or "").replace("\\", "/")
-    path = Path(os.path.normpath(launcher.folder / named))
-    found: list[Path | None] = (
-        [path] if "/" in named and os.path.isfile(path) and not path.name.startswith("uv") else []  # noqa: PTH113
-    )
-    if launcher.conda_env:
-        named_envs = [prefix for prefix in _conda_prefixes() if prefix.name == launcher.conda_env]
-        found += map(python_in, [*named_envs, launcher.folder / launcher.conda_env])
+    if "/" in named and not Path(named).name.startswith("uv"):
+        path = os.path.normpath(launcher.folder / named)
+        # On Windows, a program's .exe may be left out.
+        found += [Path(file) for file in (path, f"{path}.exe") if os.path.isfile(file)]  # noqa: PTH113
+    if launcher.activated:
+        conda_envs = [prefix for prefix in _conda_prefixes() if prefix.name == launcher.activated]
+        found += map(python_in, [*conda_envs, launcher.folder / launcher.activated])
     return found
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import configparser
 from pathlib import Path
 
 from ...command_line import split_windows
@@ -11,9 +10,13 @@ from .settings import ManagedInstall, path_in, settings_text
 
 def listed(settings: Path) -> list[ManagedInstall]:
     source = settings / "comfy-cli/config.ini"
+    if not (text := settings_text(source)):
+        return []
+    import configparser
+
     config = configparser.ConfigParser(interpolation=None)
     try:
-        config.read_string(settings_text(source))
+        config.read_string(text)
     except configparser.Error:
         return []
     values = dict(config.defaults())
