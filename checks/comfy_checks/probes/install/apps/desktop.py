@@ -83,7 +83,9 @@ def _supported(args: list[str], folder: Path) -> list[str]:
     for word in args:
         name, equals, _value = word.partition("=")
         unknown = bool(known) and word.startswith("--") and name not in known
-        kept += [] if unknown or (dropping and not word.startswith("--")) else [word]
+        its_value = dropping and not word.startswith("--")
+        if not (unknown or its_value):
+            kept.append(word)
         dropping = unknown and not equals
     return kept
 

@@ -63,7 +63,9 @@ def _chosen(choice: re.Match[str]) -> str:
     if not all(tests):
         return choice[0]
     known = [facts[test[1]] == test[2] for test in tests if test and facts.get(test[1])]
-    return choice[3] if not all(known) else choice[2] if len(known) == len(tests) else choice[0]
+    if not all(known):
+        return choice[3]
+    return choice[2] if len(known) == len(tests) else choice[0]
 
 
 def _gpu() -> str | None:

@@ -134,6 +134,7 @@ class Batch(Shell):
         return self._start(text, state, called=called)
 
     def _steer(self, verb: str, rest: str, state: State) -> bool:
+        """Carry out a jump or another change to cmd's own state. False if the command is none of these."""
         if verb == "goto":
             label = "".join(rest.lstrip(":").split()[:1])
             if UNKNOWN in label or not label:
@@ -174,6 +175,7 @@ class Batch(Shell):
             values[found[1]] = UNKNOWN
         elif found := re.match(r'"([^=]+)=(.*)"', text) or re.match(r'"?([^=]+)=(.*)', text):
             values[found[1]] = found[2] or None
+        # If the name itself is not known, any variable may have been set.
         if UNKNOWN in "".join(values or text):
             state.forget()
         for name, value in values.items():

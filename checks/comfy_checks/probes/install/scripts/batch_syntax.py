@@ -15,8 +15,26 @@ _CONDITIONS = (
     rf"({_WORD})[ \t]+(equ|neq|lss|leq|gtr|geq)[ \t]+({_WORD})",
 )
 _REDIRECTION = r'(?:(?<![^\s")(&|])\d)?(>>?|<)[ \t]*(&\d|(?:"[^"\n]*"|[^\s"&|<>)])+)'
-_FOR = r"""for\s(?:"[^"\n]*"|\^.|[^"^%\n])*%(\S)\s+in\s*\("""
+_FOR = r"""for\s(?:"[^"\n]*"|\^.|[^"^%\n])*%\S\s+in\s*\("""
+# The one that binds least tightly comes first.
 _OPERATORS = (r"&(?!&)", r"\|\|", "&&", r"\|(?!\|)")
+
+
+def _joined(left: Node, operator: str, right: Node) -> Node:
+    match operator:
+        case "&":
+            return Block([left, right])
+        case "&&":
+            return If(left, right, None)
+        case "||":
+            return If(left, None, right)
+    return Block([Subshell(left, detached=True), Subshell(right, detached=True)])
+
+
+def _written(redirection: re.Match[str]) -> list[str]:
+    """The file that a redirection writes to, if any."""
+    sign, file = redirection.groups()
+    return [] if sign == "<" or file.startswith("&") else [file]
 
 
 class Statement:
@@ -24,8 +42,9 @@ class Statement:
 
     def __init__(self, lines: list[str], start: int, expand: Callable[[str], str]) -> None:
         self._lines, self.end, self._expand = lines, start, expand
-        self._text, self._at, self._depth = "", 0, 0
-        self._loop_names = ""
+        self._text, self._at = "", 0
+        # How many brackets, and how many `for` loops, enclose this place.
+        self._depth = self._loops = 0
         self._next_line()
         self.node = self._chain()
         if self._text[self._at :].strip():
@@ -44,18 +63,14 @@ class Statement:
 
     def _without_loop_names(self, text: str) -> str:
         # `for /f` with several tokens also sets the letters after the one that it names.
-        return re.sub(r"%(?:~[a-z]*)?[A-Za-z]", UNKNOWN, text) if self._loop_names else text
+        return re.sub(r"%(?:~[a-z]*)?[A-Za-z]", UNKNOWN, text) if self._loops else text
 
     def _chain(self, level: int = 0) -> Node:
         if level == len(_OPERATORS):
             return self._single()
         left = self._chain(level + 1)
-        if not self._take(_OPERATORS[level]):
-            return left
-        right = self._chain(level)
-        piped = Block([Subshell(left, detached=True), Subshell(right, detached=True)])
-        joined: list[Node] = [Block([left, right]), If(left, None, right), If(left, right, None), piped]
-        return joined[level]
+        found = self._take(f"({_OPERATORS[level]})")
+        return _joined(left, found[1], self._chain(level)) if found else left
 
     def _single(self) -> Node:
         self._take(r"[@\s,;]*")
@@ -65,8 +80,8 @@ class Statement:
             return self._block()
         if self._take(r"if\s"):
             return self._if()
-        if found := self._take(_FOR):
-            return self._for(found[1])
+        if self._take(_FOR):
+            return self._for()
         return self._command()
 
     def _block(self) -> Node:
@@ -82,7 +97,7 @@ class Statement:
                 raise NotFollowed(self.end)
         self._depth -= 1
         while found := self._take(_REDIRECTION):
-            statements.append(Command([""], self.end, [found[2]] * (found[1] != "<")))
+            statements.append(Command([""], self.end, _written(found)))
         return Block(statements)
 
     def _if(self) -> Node:
@@ -99,12 +114,12 @@ class Statement:
             otherwise = If(Condition([UNKNOWN]), then.otherwise, None)
         return If(Not(test) if negated else test, then, otherwise)
 
-    def _for(self, name: str) -> Node:
+    def _for(self) -> Node:
         while not self._take(r'(?:"[^"]*"|\^.|[^"^])*?\)\s*do\b'):
             self._next_line()
-        self._loop_names += name
+        self._loops += 1
         body = self._chain()
-        self._loop_names = self._loop_names[:-1]
+        self._loops -= 1
         return While(None, body)
 
     def _command(self) -> Node:
@@ -112,7 +127,7 @@ class Statement:
         plain = r'"[^"]*"?|[^&|<>^)"\d]+|\d' + ("" if self._depth else r"|\)")
         while True:
             if found := self._take(_REDIRECTION, ""):
-                command.writes += [found[2]] * (found[1] != "<" and found[2][0] != "&")
+                command.writes += _written(found)
             elif self._take(r"\^$", ""):
                 if self.end == len(self._lines):
                     break

@@ -14,8 +14,7 @@ _REDIRECTION = r'(?:(?<!\S)[\d*])?>>?\s*(?:&\d|"[^"]*"|[^\s&|;)]+)'
 _SETS_ANYTHING = r"\.\s|(iex|invoke-expression|(set|new|remove|clear)-(variable|item))\b"
 
 
-def _outside_quotes(pattern: str, text: str) -> str:
-    """The text without what the pattern matches."""
+def _remove_unquoted(pattern: str, text: str) -> str:
     return re.sub(rf"({_QUOTED})|{pattern}", lambda m: m[1] or "", text)
 
 
@@ -23,7 +22,7 @@ class PowerShell(Shell):
     def run_text(self, text: str, state: State) -> list[State]:
         # What is joined into one line leaves its line ends behind it, so that lines keep their numbers.
         text = re.sub(r"(?s)<#.*?#>", lambda m: "\n" * m[0].count("\n"), text)
-        text = "\n".join(_outside_quotes(r"(?:^|\s)#.*", line) for line in text.split("\n"))
+        text = "\n".join(_remove_unquoted(r"(?:^|\s)#.*", line) for line in text.split("\n"))
         if re.search(r"""(?m)@["']$""", text):
             raise NotFollowed
         text = re.sub(
@@ -33,33 +32,37 @@ class PowerShell(Shell):
         )
         depth, has_functions = 0, re.search(r"(?im)^\s*function\b", text)
         for self.line, line in enumerate(text.split("\n"), 1):
-            line = _outside_quotes(_REDIRECTION, line)
+            line = _remove_unquoted(_REDIRECTION, line)
             for part in re.findall(rf"[{{}}]|(?:{_QUOTED}|\$\{{[^}}]*\}}|[^&|;{{}}])+", line):
                 self.step()
                 depth += (part == "{") - (part == "}")
-                command = part.strip().strip("{}") if part in "{}" else part.strip()
+                command = "" if part in ("{", "}") else part.strip()
                 if not depth and re.match(r"(exit|return)\b", command, re.I):
                     return []
                 # A function may be called after its variables have changed.
-                scope = state.copy() if depth and has_functions else state
-                if scope is not state:
+                scope = state
+                if depth and has_functions:
+                    scope = state.copy()
                     scope.forget()
-                assigns = self._assign(command, state, certain=not depth)
-                if command and not assigns and not self._run(command, scope, certain=not depth) and not depth:
+                if not command or self._assign(command, state, certain=not depth):
+                    continue
+                if self._starts_comfyui(command, scope, certain=not depth) and not depth:
                     return []
         return [state]
 
-    def _run(self, command: str, state: State, *, certain: bool) -> list[State]:
+    def _starts_comfyui(self, command: str, state: State, *, certain: bool) -> bool:
+        """Follow a command that is no assignment. It is not `certain` to run if it stands in braces."""
         words = self._words(command, state)
         if not words or (self.activate(words, state) and "run" not in words[1:2]):
-            return [state]
+            return False
         if words[0].lower() in ("cd", "pushd", "set-location", "push-location") and words[1:]:
-            return self.change_folder("cd", words[-1] if certain else UNKNOWN, state)
+            self.change_folder("cd", words[-1] if certain else UNKNOWN, state)
+            return False
         if re.match(r"(if|elseif|while|foreach|for|switch|param)\b|[(\[]", command, re.I):
-            return [state]
+            return False
         if re.match(_SETS_ANYTHING, command, re.I):
             state.forget()
-        return self.program(words, state.copy()) and [state]
+        return not self.program(words, state.copy())
 
     def _assign(self, command: str, state: State, *, certain: bool) -> bool:
         found = re.fullmatch(rf"(?:\[[\w\[\]]+\]\s*)?(?:{_VARIABLE})\s*(\+?)=\s*(.*)", command, re.I)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -31,6 +30,8 @@ class Shell:
     """
 
     def __init__(self, path: Path, env: Mapping[str, str], *, trust_files: bool = True) -> None:
+        """Without `trust_files`, every test of a file is followed both ways."""
+        # The script that was started, and the file being read, which it may have included.
         self.script = self.file = path
         self.inherited = env
         self.trust_files = trust_files
@@ -91,6 +92,7 @@ class Shell:
         return distinct(after for state in states for after in self.run(node, state))
 
     def _decided(self, test: Node | None, state: State) -> list[State]:
+        """The ways out of a test. One whose outcome is not known becomes two."""
         ways = self.run(test, state) if test else state.ending(None)
         return [
             s for way in ways for ok in (True, False) if way.ok in (ok, None) for s in way.copy().ending(ok)
@@ -132,10 +134,13 @@ class Shell:
         return distinct(ended)
 
     def exists(self, word: str, state: State, test: Callable[[Path], bool] = os.path.exists) -> bool | None:
+        """None if that is not known, as when a program that has run may have made the file."""
         path = state.path(word)
         if path is None or not self.trust_files or file_name(word) in state.changed or {"*", "?"} & set(word):
             return None
-        return True if word and test(path) else None if state.ran_program else False
+        if word and test(path):
+            return True
+        return None if state.ran_program else False
 
     def change_folder(self, verb: str, word: str, state: State) -> list[State]:
         if verb == "popd":
@@ -144,7 +149,8 @@ class Shell:
             return state.ending(None)
         there = self.exists(word, state, os.path.isdir)
         if there is not False:
-            state.pushed += (state.folder,) * (verb == "pushd")
+            if verb == "pushd":
+                state.pushed += (state.folder,)
             state.folder = state.path(word)
         return state.ending(there)
 
@@ -156,14 +162,18 @@ class Shell:
             mentioned = mentions_start(text)
             self.mentioned |= mentioned
             place = self.file, self.line
-            # A file of settings that cannot be followed spoils only the variables.
-            with contextlib.suppress(*([] if mentioned else [NotFollowed])):
-                self.file = path
+            self.file = path
+            try:
                 endings = self.run_text(text, state.copy())
-                self.file, self.line = place
-                return endings
+            except NotFollowed:
+                # A file of settings that cannot be followed spoils only the variables.
+                if mentioned:
+                    raise
+                state.forget()
+                endings = state.ending(None)
             self.file, self.line = place
-        elif self.exists(word, state) is False:
+            return endings
+        if self.exists(word, state) is False:
             return state.ending(False)
         state.forget()
         return state.ending(None)
