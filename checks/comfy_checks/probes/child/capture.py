@@ -14,7 +14,7 @@ from collections.abc import Iterator
 def output() -> Iterator[list[str]]:
     """Fill the list with both streams' lines when the block ends.
 
-    They go to a file in the working folder, where the doctor finds them if the process dies first.
+    They go to a file in the scratch folder, where the doctor finds them if the process dies first.
     """
     lines: list[str] = []
     handle, name = tempfile.mkstemp(".captured", dir=os.environ["COMFY_CHECKS_SCRATCH"])

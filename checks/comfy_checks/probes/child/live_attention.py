@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from .live_device import Request, compare, job, milliseconds
+from .live_device import Request, compare, has_bfloat16, job, milliseconds
 
 # It takes and gives tensors shaped as batch, tokens, heads, size of a head.
 Attention = Callable[[Any, Any, Any], Any]
@@ -26,13 +26,13 @@ def _reference(*inputs: Any) -> Any:
     return (torch.softmax(q @ k.transpose(-1, -2) / _HEAD_SIZE**0.5, -1) @ v).transpose(1, 2)
 
 
-def _try(request: Request, attend: Attention, name: str, tolerance: float) -> dict[str, Any]:
-    device, dtype = request["device"], getattr(torch, name)
+def _try(attend: Attention, name: str, device: str, tolerance: float) -> dict[str, Any]:
+    dtype = getattr(torch, name)
     inputs = _inputs(_TOKENS, dtype, device)
     try:
         found = {"name": name, **compare(attend(*inputs), _reference(*inputs), tolerance)}
     except Exception as error:
-        # The others are made for a GPU, so that refusing the CPU is no fault.
+        # Most backends are made for a GPU, so refusing the CPU is no fault.
         if device == "cuda":
             raise
         return {"name": name, "outcome": "unsupported", "message": str(error)[:200]}
@@ -52,8 +52,8 @@ def _backend(load: Callable[[], Attention], tolerance: float = 0.02) -> Callable
             attend = load()
         except (ImportError, OSError) as error:
             return [{"name": "import", "outcome": "unsupported", "message": str(error)[:200]}]
-        has_bf16 = device == "cpu" or torch.cuda.get_device_capability(0)[0] >= 8
-        return [_try(request, attend, name, tolerance) for name in ("float16", "bfloat16")[: 1 + has_bf16]]
+        names = ["float16", "bfloat16"] if has_bfloat16(device) else ["float16"]
+        return [_try(attend, name, device, tolerance) for name in names]
 
     return run
 

@@ -50,6 +50,10 @@ def job(function: Callable[[Request, str], Any]) -> Callable[[Request], Any]:
     return run
 
 
+def has_bfloat16(device: str) -> bool:
+    return device == "cpu" or bool(torch.cuda.get_device_capability(0) >= (8, 0))
+
+
 def compare(result: Any, reference: Any, tolerance: float) -> dict[str, Any]:
     result, reference = result.cpu().float(), reference.cpu().float()
     deviation = math.inf

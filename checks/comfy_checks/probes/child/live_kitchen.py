@@ -14,7 +14,7 @@ import torch
 from comfy_kitchen.exceptions import BackendNotImplementedError, NoCapableBackendError
 from comfy_kitchen.registry import registry
 
-from .live_device import Request, compare, job, milliseconds
+from .live_device import Request, compare, has_bfloat16, job, milliseconds
 
 
 class Operation(NamedTuple):
@@ -36,8 +36,7 @@ def _eager(name: str) -> Any:
 @functools.cache
 def _operations(device: str) -> list[Operation]:
     """Inputs are made on the CPU, so that they do not depend on a GPU backend that is being tested."""
-    has_bfloat16 = device == "cpu" or torch.cuda.get_device_capability(0) >= (8, 0)
-    dtype = torch.bfloat16 if has_bfloat16 else torch.float16
+    dtype = torch.bfloat16 if has_bfloat16(device) else torch.float16
     size = 2048 if device == "cuda" else 256
     x, weight = torch.randn(size, size).to(dtype), (torch.randn(size, size) / 16).to(dtype)
     # A power of two, so that backends agree however they order their arithmetic.

@@ -85,8 +85,8 @@ class Started:
             record.update()
         record.stacks = record.stacks or [dumped_frames(read_text(record.folder / "stacks.txt") or "")]
 
-    def _wait(self, server: Server) -> None:
-        """The time limit starts again with each new module and each node pack."""
+    def wait_for(self, server: Server) -> None:
+        """Until it answers, ends or stalls. The time limit starts again with each new module and each node pack."""
         record, began = self.record, time.monotonic()
         deadline = began + self.runner.timeout
         while self.server is None and not self.over() and time.monotonic() < deadline:
@@ -165,11 +165,11 @@ def trial_start(
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         stack.callback(started.record.remove_empty_folders)
         stack.callback(started.record.update)
-        sink = stack.enter_context((folder / "printed.txt").open("ab"))
+        sink = stack.enter_context(started.record.output.open("ab"))
         try:
             started.process = stack.enter_context(contained(command, working_folder, env, sink, str(folder)))
         except (OSError, ValueError) as error:
             started.trial.obstacle = getattr(error, "strerror", None) or str(error)
         else:
-            started._wait(server)
+            started.wait_for(server)
         yield started

@@ -21,7 +21,7 @@ from .workflow import WITHOUT_A_MODEL, run_workflow
 
 
 def printed_log(started: Started, read: LogReader) -> LogDigest | None:
-    with contextlib.suppress(InputError), (started.record.folder / "printed.txt").open("rb") as stream:
+    with contextlib.suppress(InputError), started.record.output.open("rb") as stream:
         return read(stream)
     return None
 

@@ -39,6 +39,8 @@ class Record:
     def __init__(self, folder: Path, on_pack: Callable[[str], None], clean: Callable[[str], str]) -> None:
         """`clean` removes secrets."""
         self.folder, self.on_pack, self.clean = folder, on_pack, clean
+        # The file that gets all that the process prints.
+        self.output = folder / "printed.txt"
         self.packs: dict[str, PackLoad] = {}
         self.loading: PackLoad | None = None
         # Whether ComfyUI's loader of node packs was found, and whether the process holds its port.
@@ -100,9 +102,8 @@ class Record:
 
     def printed(self, start: int = 0, end: int | None = None) -> str:
         """The last part of what was printed between two places."""
-        path = self.folder / "printed.txt"
-        end = path.stat().st_size if end is None else end
-        with path.open("rb") as stream:
+        end = self.output.stat().st_size if end is None else end
+        with self.output.open("rb") as stream:
             stream.seek(first := max(start, end - 65536))
             data = stream.read(max(0, end - first))
         return self.clean(decode(data if first == start else data.partition(b"\n")[2]))

@@ -30,6 +30,11 @@ WITHOUT_A_MODEL = {
 }
 
 
+def _packs_in(started: Started, traceback: str) -> list[str]:
+    """The innermost comes first."""
+    return started.record.packs_in(reversed(re.findall(r'File "(.+)", line \d+', traceback)))
+
+
 def _rejected(started: Started, answer: dict[str, Any]) -> WorkflowRun:
     node: dict[str, Any] = next(iter((answer.get("node_errors") or {}).values()), {})
     error = next(iter(node.get("errors", [])), answer.get("error"))
@@ -46,9 +51,8 @@ def _ended(started: Started, status: dict[str, Any]) -> WorkflowRun:
     error: dict[str, Any] = next(
         (data for event, data in status["messages"] if event == "execution_error"), {}
     )
-    files = re.findall(r'File "(.+)", line \d+', "".join(error.get("traceback", [])))
     text = started.record.clean(f"{error.get('exception_type', '?')}: {error.get('exception_message', '')}")
-    packs = started.record.packs_in(reversed(files))
+    packs = _packs_in(started, "".join(error.get("traceback", [])))
     return WorkflowRun(
         "error", error.get("node_type"), error.get("exception_type"), last_lines(text, 99)[:2], packs
     )
@@ -57,34 +61,32 @@ def _ended(started: Started, status: dict[str, Any]) -> WorkflowRun:
 def _run(
     started: Started, server: Server, prompt: dict[str, Any], limit: float, patient: bool
 ) -> WorkflowRun:
-    deadline, printed, path = time.monotonic() + limit, 0, started.record.folder / "printed.txt"
+    began = time.monotonic()
     try:
         status, body = exchange(
             server, "/prompt", json.dumps({"prompt": prompt}).encode(), limit, SIZE_LIMIT, started.over
         )
     except ServerError:
         # A process that is ending closes its connections first.
-        while not started.over() and time.monotonic() < min(deadline, deadline - limit + 2):
+        while not started.over() and time.monotonic() < began + min(limit, 2):
             time.sleep(0.02)
         return WorkflowRun("stopped", stop=started.stop(limit))
     if status == 500:
-        lines = last_lines(started.record.printed(), 1)
-        files = re.findall(
-            r'File "(.+)", line \d+', started.record.printed().rpartition("Traceback (most")[2]
-        )
-        return WorkflowRun("error", lines=lines, packs=started.record.packs_in(reversed(files)))
+        printed = started.record.printed()
+        packs = _packs_in(started, printed.rpartition("Traceback (most")[2])
+        return WorkflowRun("error", lines=last_lines(printed, 1), packs=packs)
     if status not in (200, 400):
         raise ServerError.of_status(server, status)
     answer = as_json(server, body)
     if status == 400 or answer["node_errors"]:
         return _rejected(started, answer)
-    id = answer["prompt_id"]
+    id, deadline, printed_bytes = answer["prompt_id"], began + limit, 0
     while not started.over() and (left := deadline - time.monotonic()) > 0:
         with contextlib.suppress(ServerError):
             if entry := server.get(f"/history/{quote(id)}", left, give_up=started.over).get(id):
                 return _ended(started, entry["status"])
-        if patient and printed != (printed := path.stat().st_size):
-            deadline = time.monotonic() + limit
+        if patient and (size := started.record.output.stat().st_size) != printed_bytes:
+            deadline, printed_bytes = time.monotonic() + limit, size
         time.sleep(0.05)
     return WorkflowRun("stopped", stop=started.stop(limit))
 
