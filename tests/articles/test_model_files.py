@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from comfy_checks.probes.model_headers import examine
-from comfy_checks.probes.models import probe_models
+from comfy_checks.probes.models import examine_models
 from tests.probes.interpreters import ask, needs
 from tests.standin import make_comfyui
 
@@ -53,7 +53,7 @@ WHOLE = {".safetensors": safetensors(), ".gguf": gguf(), ".ckpt": checkpoint()}
 
 
 def faults(folder):
-    return {Path(model.path).name: model.kind for model in probe_models([str(folder)]).bad}
+    return {Path(model.path).name: model.kind for model in examine_models([str(folder)]).bad}
 
 
 @pytest.mark.parametrize("suffix", WHOLE)
@@ -154,7 +154,7 @@ def test_links_loops_and_pipes(tmp_path):
         (models / name).symlink_to(target)
     (tmp_path / "disk/back").symlink_to(models)
     os.mkfifo(models / "pipe.bin")
-    found = probe_models([str(models)]).bad
+    found = examine_models([str(models)]).bad
     assert sorted(model.kind for model in found) == ["link", "link", "loop", "truncated"]
     assert [Path(model.path).name for model in found if model.kind == "link"] == ["gone.pt", "self"]
 

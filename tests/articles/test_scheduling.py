@@ -1,5 +1,7 @@
 """Only the evidence that the chosen checks read is gathered, and choosing changes no finding."""
 
+import importlib
+
 import pytest
 
 from comfy_checks import diagnose
@@ -7,7 +9,7 @@ from comfy_checks.core.articles import ARTICLES
 from comfy_checks.diagnosis.gather import parts_for
 from comfy_checks.evidence.machine import Gpu
 from comfy_checks.evidence.parts import PARTS
-from comfy_checks.probes import catalogue
+from comfy_checks.probes import catalogue, memory
 from comfy_checks.probes.collect import plan
 from comfy_checks.topics.registry import all_checks
 from handbook.examples.machines import portable
@@ -45,6 +47,8 @@ def test_the_logs_check_brings_in_the_checks_that_could_explain_the_log(install)
 def test_each_part_has_one_probe():
     provided = [part for probe in catalogue.PROBES for part in probe.provides]
     assert sorted(provided) == sorted(set(PARTS) - {"install", "log", "driver", "gpu"})
+    for probe in catalogue.PROBES:
+        assert callable(importlib.import_module(f"comfy_checks.probes.{probe.module}").probe)
 
 
 def test_a_check_for_another_system_asks_for_nothing():
@@ -72,7 +76,7 @@ def test_each_article_alone_agrees_with_the_whole_run(install):
 
 
 def test_a_probe_that_raises_spoils_only_its_own_checks(install, monkeypatch):
-    monkeypatch.setattr(catalogue, "probe_memory", lambda: 1 / 0)
+    monkeypatch.setattr(memory, "probe", lambda visit: 1 / 0)
     report = install.diagnose()
     assert (report["oom.swap"].status, report["oom.swap"].skip_reason) == ("skip", "error")
     assert "ZeroDivisionError" in report["oom.swap"].evidence[-1]

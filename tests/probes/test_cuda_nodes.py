@@ -3,7 +3,7 @@
 import pytest
 
 from comfy_checks import diagnose
-from comfy_checks.probes.cuda_nodes import probe_cuda_nodes
+from comfy_checks.probes.cuda_nodes import find_cuda_nodes
 from tests.standin import make_comfyui
 
 IMPORT = "from torch.utils.cpp_extension import load, load_inline\n"
@@ -53,13 +53,13 @@ def write_pack(folder, files, encoding="utf-8", newline="\n"):
 def test_pack(tmp_path, name, form):
     expected, files = PACKS[name]
     write_pack(tmp_path / "custom_nodes/pack", files, *form)
-    assert [node.on_import for node in probe_cuda_nodes([tmp_path / "custom_nodes"])] == expected
+    assert [node.on_import for node in find_cuda_nodes([tmp_path / "custom_nodes"])] == expected
 
 
 def test_a_disabled_pack_and_a_missing_folder_give_nothing(tmp_path):
-    assert probe_cuda_nodes([tmp_path / "custom_nodes"]) == []
+    assert find_cuda_nodes([tmp_path / "custom_nodes"]) == []
     write_pack(tmp_path / "custom_nodes/pack.disabled", {"__init__.py": BUILD})
-    assert probe_cuda_nodes([tmp_path / "custom_nodes"]) == []
+    assert find_cuda_nodes([tmp_path / "custom_nodes"]) == []
 
 
 def test_a_pack_that_an_extra_path_names_counts_too(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from comfy_checks.probes.kitchen_edits import probe_kitchen_edits
+from comfy_checks.probes.kitchen_edits import find_edits
 
 from .interpreters import HAND_EDITS, edit_by_hand, needs, replace
 
@@ -10,7 +10,7 @@ pytestmark = needs("comfy_kitchen")
 
 
 def kinds(environment):
-    return sorted(edit.kind for edit in probe_kitchen_edits(environment.site))
+    return sorted(edit.kind for edit in find_edits(environment.site))
 
 
 @pytest.mark.parametrize("made", [[], *([kind] for kind in HAND_EDITS), list(HAND_EDITS)], ids="+".join)
@@ -41,4 +41,4 @@ def test_saving_in_another_form_changes_no_verdict(environment, encoding, newlin
 
 
 def test_without_a_record_nothing_is_claimed(environment):
-    assert probe_kitchen_edits(environment.site) is None
+    assert find_edits(environment.site) is None

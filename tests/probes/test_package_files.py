@@ -1,4 +1,4 @@
-from comfy_checks.probes.package_files import _vital_files
+from comfy_checks.probes.child.files_probe import _vital_files
 
 
 def test_top_modules_and_libraries_are_vital_whatever_their_letters():

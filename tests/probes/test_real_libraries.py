@@ -11,7 +11,7 @@ from comfy_checks import diagnose
 from comfy_checks.evidence import store
 from comfy_checks.probes.jobs import Child
 from comfy_checks.probes.toolchain import choose_home
-from comfy_checks.probes.triton import probe_triton
+from comfy_checks.probes.triton import examine_triton
 from tests.standin import make_comfyui
 
 from .interpreters import Environment, ask, needs
@@ -111,7 +111,7 @@ def tritons_ptxas(arch):
 @pytest.mark.parametrize("arch", [86, 120])
 def test_ptxas_is_the_one_triton_picks(arch, runner, tmp_path, monkeypatch):
     def probe():
-        triton, failures = probe_triton(Child(runner, Path(sys.executable)), os.environ, arch)
+        triton, failures = examine_triton(Child(runner, Path(sys.executable)), os.environ, arch)
         assert failures == {}
         return triton
 

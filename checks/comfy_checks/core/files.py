@@ -8,7 +8,6 @@ import os
 import shutil
 import stat
 import sys
-import uuid
 from pathlib import Path
 
 from .errors import InputError
@@ -30,7 +29,7 @@ def _flush_folder(folder: Path) -> None:
 
 def write_whole(path: Path, data: bytes) -> None:
     """Write to a temporary file and rename it, so that the old content stays until the new is complete."""
-    draft = path.parent / f".{uuid.uuid4().hex}.tmp"
+    draft = path.parent / f".{os.urandom(16).hex()}.tmp"
     try:
         with draft.open("xb") as stream:
             stream.write(data)

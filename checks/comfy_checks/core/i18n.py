@@ -12,6 +12,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from .packed import packed_text
+
 # The language in which messages and pages are written. It has no catalogue.
 SOURCE_LANGUAGE = "en"
 # The one list of languages: each ISO 639 code, with the language's name for itself.
@@ -51,9 +53,7 @@ def edition_folder(code: str) -> str:
 
 
 def _catalogue_text(code: str) -> str:
-    from importlib import resources
-
-    return (resources.files("comfy_checks") / "locale" / f"{code}.po").read_text("utf-8")
+    return packed_text("comfy_checks", f"locale/{code}.po")
 
 
 @functools.cache

@@ -15,6 +15,7 @@ from .articles import ARTICLES
 from .errors import InputError
 from .html import escaped
 from .i18n import _, current_language
+from .packed import packed_text
 
 # Each page's name here, with its place on the site.
 PAGES = {
@@ -55,12 +56,11 @@ def _from_checkout(name: str, code: str) -> list[Block]:
 
 @functools.cache
 def _page(name: str, code: str) -> list[Block]:
-    from importlib import resources
-
-    packed = resources.files("comfy_checks") / packed_path(name, code)
-    if not packed.is_file():
+    try:
+        text = packed_text("comfy_checks", packed_path(name, code))
+    except OSError:
         return _from_checkout(name, code)
-    return [Block(*fields) for fields in json.loads(packed.read_text("utf-8"))]
+    return [Block(*fields) for fields in json.loads(text)]
 
 
 def page(name: str) -> list[Block]:

@@ -19,6 +19,25 @@ T = TypeVar("T")
 _Reader = Callable[[Any], Any]
 
 
+def _fill(one: Any, *values: Any, **named: Any) -> None:
+    fields, kind = one.__dataclass_fields__, type(one).__name__
+    given = dict(zip(fields, values, strict=False), **named)
+    if len(given) != len(values) + len(named) or not named.keys() <= fields.keys():
+        raise TypeError(f"{kind} was given a value twice, or one that it has no field for")
+    for name, field in fields.items():
+        if name in given:
+            value = given[name]
+        elif field.default_factory is not dataclasses.MISSING:
+            value = field.default_factory()
+        elif (value := field.default) is dataclasses.MISSING:
+            raise TypeError(f"{kind} needs a value for {name}")
+        vars(one)[name] = value
+
+
+def _refuse(one: Any, name: str, *_value: Any) -> None:
+    raise dataclasses.FrozenInstanceError(f"cannot change {name}")
+
+
 def _values(one: Any) -> tuple[Any, ...]:
     return tuple(getattr(one, name) for name in one.__dataclass_fields__)
 
@@ -41,12 +60,17 @@ if TYPE_CHECKING:
 else:
 
     def plain_data(kind: Any = None, *, frozen: bool = False) -> Any:
-        """`@dataclass`, with shared methods in place of those that it would compile for each class."""
+        """`@dataclass`, with shared methods in place of those that it would compile for each class.
+
+        It has no `__post_init__`, and no options for a field but its default.
+        """
         if kind is None:
             return functools.partial(plain_data, frozen=frozen)
         kind.__eq__, kind.__repr__, kind.__hash__ = _equal, _shown, _hash if frozen else None
-        kind.__doc__ = kind.__doc__ or kind.__name__
-        return dataclasses.dataclass(kind, eq=False, repr=False, frozen=frozen)
+        kind.__init__, kind.__doc__ = _fill, kind.__doc__ or kind.__name__
+        if frozen:
+            kind.__setattr__ = kind.__delattr__ = _refuse
+        return dataclasses.dataclass(kind, init=False, eq=False, repr=False)
 
 
 class _Misfit(Exception):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 import json
 import re
-from importlib import resources
 
+from ..core.packed import packed_text
 from ..core.records import build, plain_data
 from ..core.versions import major
 from ..evidence.facts import Gate
@@ -40,7 +40,7 @@ class Trial:
 @functools.cache
 def trials() -> dict[str, Trial]:
     """By the Triton's requirement, such as "triton==3.7.1"."""
-    text = (resources.files(__package__) / "kernels.json").read_text("utf-8")
+    text = packed_text(__package__, "kernels.json")
     return {name: build(Trial, trial) for name, trial in json.loads(text).items()}
 
 

@@ -49,6 +49,6 @@ def card_loads() -> list[CardLoad] | None:
         _ask(pynvml.nvmlShutdown)
 
 
-def probe_card_loads(v: Visit) -> None:
+def probe(v: Visit) -> None:
     if v.s.driver and v.s.driver.gpus:
         v.s.card_loads = card_loads()

@@ -60,8 +60,7 @@ def plan(s: Snapshot, wanted: Iterable[Part]) -> tuple[set[Part], dict[Probe, se
 
 def _run(probe: Probe, visit: Visit) -> None:
     try:
-        if probe.applies(visit):
-            probe.run(visit)
+        probe.run(visit)
     except InputError:
         raise
     except Exception:

@@ -27,7 +27,7 @@ def _first_call(pack: Path) -> str | None:
     return None
 
 
-def probe_cuda_calls(v: Visit) -> None:
+def probe(v: Visit) -> None:
     s = v.s
     if not (s.paths and s.nodes is not None):
         return

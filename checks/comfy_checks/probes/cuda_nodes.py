@@ -11,6 +11,7 @@ from pathlib import Path
 from ..core.text import read_text
 from ..evidence.install import CudaNode
 from .nodes import node_folders
+from .probe import Visit
 
 _NOT_SOURCE = {".git", "__pycache__", "node_modules", "web", "js", "venv", ".venv", "models", "ckpts"}
 
@@ -72,6 +73,11 @@ def _examine(pack: Path) -> CudaNode | None:
     return CudaNode(pack.name, str(builders[0])) if builders else None
 
 
-def probe_cuda_nodes(folders: Sequence[str]) -> list[CudaNode] | None:
+def find_cuda_nodes(folders: Sequence[str]) -> list[CudaNode] | None:
     packs = node_folders(folders)
     return None if packs is None else list(filter(None, map(_examine, packs)))
+
+
+def probe(v: Visit) -> None:
+    if v.s.paths:
+        v.s.cuda_nodes = find_cuda_nodes(v.s.paths.nodes)

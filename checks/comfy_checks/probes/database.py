@@ -12,6 +12,7 @@ from ..core.text import read_text
 from ..evidence.contents import Database
 from ..evidence.snapshot import Snapshot
 from .install import Target
+from .probe import Visit
 
 _FILE_URL = "sqlite:///"
 # Of a larger file only the header, the schema and the revision are read.
@@ -54,7 +55,7 @@ def _read(path: Path, known: list[str | None]) -> Database:
     return Database("sound", str(path))
 
 
-def probe_database(s: Snapshot, target: Target) -> Database | None:
+def _database(s: Snapshot, target: Target) -> Database | None:
     assert s.install is not None
     root = Path(s.install.root)
     path = root / "user/comfyui.db"
@@ -81,3 +82,8 @@ def probe_database(s: Snapshot, target: Target) -> Database | None:
         # SQLite would first finish or take back the write that this file holds.
         return Database("unknown", str(path), str(unfinished[0]))
     return found
+
+
+def probe(v: Visit) -> None:
+    if v.s.install:
+        v.s.database = _database(v.s, v.target)

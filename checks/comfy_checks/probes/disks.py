@@ -35,7 +35,7 @@ def _examine(disk: Disk) -> Disk:
     return disk
 
 
-def probe_disks(v: Visit) -> None:
+def probe(v: Visit) -> None:
     s, env = v.s, v.target.env
     if not (s.install and s.paths and v.target.folder):
         return

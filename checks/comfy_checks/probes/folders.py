@@ -5,29 +5,15 @@ from __future__ import annotations
 import getpass
 import os
 import re
-import shutil
-import tempfile
 import time
-import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..core.text import spellable
 from ..evidence.machine import Folder
-from . import windows
+from .probe import Visit
+from .writable import examine, python_temp, temp_folders
 
 _LOCK_IS_STALE_AFTER = 3600
-
-
-def _can_create_in(path: Path) -> bool:
-    """Not with tempfile: on Windows it takes a denied folder for a taken name, and tries for hours."""
-    probe = path / f"comfy-checks-{uuid.uuid4().hex}"
-    try:
-        probe.touch(exist_ok=False)
-        probe.unlink()
-    except OSError:
-        return False
-    return True
 
 
 def _user() -> str:
@@ -47,36 +33,8 @@ def _stale_locks(cache: Path) -> list[str]:
     ]
 
 
-def _examine(folder: Folder) -> Folder:
-    path = Path(folder.path).absolute()
-    nearest = next(filter(os.path.exists, [path, *path.parents]), None)
-    folder.exists = nearest == path
-    folder.spellable = os.name != "nt" or spellable(folder.path, windows.code_page())
-    if nearest is None or not nearest.is_dir():
-        folder.writable = False
-        return folder
-    # A cache may be inside the install, where even a passing file is a change.
-    folder.writable = _can_create_in(path) if folder.role == "temp" else os.access(nearest, os.W_OK)
-    folder.free = shutil.disk_usage(nearest).free
-    if folder.role == "extensions":
-        folder.stale_locks = _stale_locks(path)
-    return folder
-
-
-def _temp_folders(env: Mapping[str, str]) -> list[Folder]:
-    """On Windows, Python prefers TEMP and most other programs TMP. A build uses both."""
-    names = ("TEMP", "TMP") if os.name == "nt" else ("TMPDIR",)
-    paths = dict.fromkeys(env[name] for name in names if env.get(name)) or [tempfile.gettempdir()]
-    return [_examine(Folder("temp", path)) for path in paths]
-
-
-def python_temp(env: Mapping[str, str]) -> str:
-    """Where a Python with this environment keeps its temporary files."""
-    return next((folder.path for folder in _temp_folders(env) if folder.writable), tempfile.gettempdir())
-
-
-def probe_folders(env: Mapping[str, str]) -> list[Folder]:
-    temp = min(_temp_folders(env), key=lambda folder: folder.writable and folder.spellable)
+def _folders(env: Mapping[str, str]) -> list[Folder]:
+    temp = min(temp_folders(env), key=lambda folder: folder.writable and folder.spellable)
     home = Path(env.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~"))  # noqa: PTH111
     if os.name == "nt":
         extensions = Path(
@@ -84,6 +42,7 @@ def probe_folders(env: Mapping[str, str]) -> list[Folder]:
         )
     else:
         extensions = Path(env.get("XDG_CACHE_HOME") or home / ".cache", "torch_extensions")
+    extensions = Path(env.get("TORCH_EXTENSIONS_DIR") or extensions)
     folders = [
         Folder(
             "triton",
@@ -93,6 +52,10 @@ def probe_folders(env: Mapping[str, str]) -> list[Folder]:
             "inductor",
             env.get("TORCHINDUCTOR_CACHE_DIR") or str(Path(python_temp(env), f"torchinductor_{_user()}")),
         ),
-        Folder("extensions", env.get("TORCH_EXTENSIONS_DIR") or str(extensions)),
+        Folder("extensions", str(extensions), stale_locks=_stale_locks(extensions.absolute())),
     ]
-    return [temp, *map(_examine, folders)]
+    return [temp, *map(examine, folders)]
+
+
+def probe(v: Visit) -> None:
+    v.s.folders = _folders(v.target.env)

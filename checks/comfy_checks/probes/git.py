@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..core.text import read_text
 from ..evidence.contents import Checkout
+from .probe import Visit
 
 _SHORT = 10
 _COMMIT = r"[0-9a-f]{40,64}"
@@ -60,3 +61,8 @@ def read_reflog(folder: Path) -> list[tuple[int, str | None, str]]:
         for old, new, time in lines
         if old != new
     ]
+
+
+def probe(v: Visit) -> None:
+    if v.target.root:
+        v.s.checkout = read_checkout(v.target.root)

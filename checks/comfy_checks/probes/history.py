@@ -13,7 +13,7 @@ from ..evidence.journal import History
 from ..evidence.snapshot import Snapshot
 from .git import read_reflog
 from .nodes import node_folders
-from .package_files import info_folders
+from .packages import info_folders
 
 
 def _written(path: Path) -> float | None:

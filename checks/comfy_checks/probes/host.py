@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import platform
 import re
 import shutil
 import sys
@@ -12,12 +11,11 @@ from pathlib import Path
 
 from ..core.quoting import Shell
 from ..core.text import read_text
-from ..evidence.machine import Host, StaleVariable, System
-from ..knowledge.variables import expand_percent
+from ..evidence.machine import Host, System
 from . import windows
 
 # Nothing else of the environment enters a snapshot: the rest may hold secrets.
-_KEPT = re.compile(
+KEPT = re.compile(
     r"CUDA_(HOME|PATH|VISIBLE_DEVICES|DEVICE_ORDER)|CC|CXX|TRITON_(PTXAS[\w.-]*_PATH|OVERRIDE_ARCH)"
     r"|TORCH_CUDA_ARCH_LIST|PYTORCH_(CUDA_)?ALLOC_CONF"
 )
@@ -40,10 +38,11 @@ def probe_host(env: Mapping[str, str]) -> Host:
         system=system,
         shell=current_shell(),
         wine=windows.is_wine(),
-        wsl=system == "linux" and platform.release().endswith(("-Microsoft", "microsoft-standard-WSL2")),
+        wsl=sys.platform == "linux"
+        and os.uname().release.endswith(("-Microsoft", "microsoft-standard-WSL2")),
         code_page=windows.code_page(),
         adapters=_adapters(),
-        env={name: value for name, value in sorted(env.items()) if _KEPT.fullmatch(name) and value},
+        env={name: value for name, value in sorted(env.items()) if KEPT.fullmatch(name) and value},
     )
 
 
@@ -81,23 +80,3 @@ def _adapters() -> list[str]:
             if (read_text(device / "class") or "").startswith("0x03")
         ]
     return sorted({_PCI_VENDORS[vendor] for vendor in ids if vendor in _PCI_VENDORS})
-
-
-def stale_variables(saved: Mapping[str, str], current: Mapping[str, str]) -> list[StaleVariable]:
-    """Compare the registry's environment with a process's, for what a compiler would miss."""
-
-    def same(value: str) -> str:
-        return value.strip().rstrip("\\/").lower()
-
-    expanded = {name: expand_percent(value, {**current, **saved}) for name, value in saved.items()}
-    stale = [
-        StaleVariable(name, value, current.get(name))
-        for name, value in sorted(expanded.items())
-        if _KEPT.fullmatch(name) and value and same(value) != same(current.get(name, ""))
-    ]
-    on_path = {same(entry) for entry in current.get("PATH", "").split(";")}
-    for entry in dict.fromkeys(expanded.get("PATH", "").split(";")):
-        tools = (Path(entry, f"{tool}.exe") for tool in ("nvcc", "ptxas", "cl", "ninja"))
-        if entry and same(entry) not in on_path and any(map(os.path.isfile, tools)):
-            stale.append(StaleVariable("PATH", entry))
-    return stale

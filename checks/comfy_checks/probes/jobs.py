@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import json
+import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
-from importlib import resources
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..core.packed import packed_text
 from ..core.records import build, plain_data
 from ..core.text import last_lines
 from ..evidence.install import Failure
 from ..evidence.machine import Run
+from . import child
 from .runner import Runner, tail
 
 T = TypeVar("T")
@@ -130,9 +132,8 @@ def _unpack(folder: Path) -> Path:
     """Copy the jobs out, since this package may be inside a zip file."""
     target = folder / "comfy_checks_child"
     target.mkdir()
-    for source in (resources.files(__package__) / "child").iterdir():
-        if source.name.endswith(".py"):
-            (target / source.name).write_bytes(source.read_bytes())
+    for name in ("__init__", *(module.name for module in pkgutil.iter_modules(child.__path__))):
+        (target / f"{name}.py").write_text(packed_text(child.__name__, f"{name}.py"), "utf-8")
     return target / "start.py"
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..core.text import decode, read_text
 from ..evidence.install import KitchenEdit
+from .probe import Visit
 
 
 def _changed(path: Path, recorded: str) -> bool:
@@ -51,7 +52,7 @@ def _classify(path: Path) -> list[KitchenEdit]:
     return list({edit.kind: edit for edit in edits}.values()) or [KitchenEdit("other", str(path))]
 
 
-def probe_kitchen_edits(site_packages: Path) -> list[KitchenEdit] | None:
+def find_edits(site_packages: Path) -> list[KitchenEdit] | None:
     """None if there is no record to compare with."""
     record = next(filter(None, map(read_text, site_packages.glob("comfy_kitchen-*.dist-info/RECORD"))), None)
     if record is None:
@@ -63,3 +64,8 @@ def probe_kitchen_edits(site_packages: Path) -> list[KitchenEdit] | None:
         if _changed(site_packages / name, digest)
         for edit in _classify(site_packages / name)
     ]
+
+
+def probe(v: Visit) -> None:
+    if v.s.python:
+        v.s.kitchen_edits = find_edits(Path(v.s.python.site_packages))

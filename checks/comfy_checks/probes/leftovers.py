@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from .probe import Visit
 
-def pip_leftovers(site_packages: Path) -> list[str] | None:
+
+def _leftovers(site_packages: Path) -> list[str] | None:
     """pip sets a folder aside by putting a tilde in place of its first letter. None if the folder cannot be listed."""
     try:
         with os.scandir(site_packages) as entries:
@@ -15,3 +17,8 @@ def pip_leftovers(site_packages: Path) -> list[str] | None:
             )
     except OSError:
         return None
+
+
+def probe(v: Visit) -> None:
+    if v.s.python:
+        v.s.pip_leftovers = _leftovers(Path(v.s.python.site_packages))

@@ -91,7 +91,7 @@ def _possible(s: Snapshot, job: str) -> bool:
     return s.triton is not None or job not in ("live_triton.kernel", "live_torch.compiled")
 
 
-def probe_live(visit: Visit) -> None:
+def probe(visit: Visit) -> None:
     """Fill in `s.live`. The other probes have run, and tell what is worth trying."""
     s = visit.s
     if not (

@@ -30,7 +30,7 @@ def _read(found: Manager) -> Manager:
     return found
 
 
-def probe_manager(v: Visit) -> None:
+def probe(v: Visit) -> None:
     s = v.s
     if not (s.install and s.paths and v.target.folder and s.nodes is not None):
         return

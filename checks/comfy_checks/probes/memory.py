@@ -10,9 +10,10 @@ from pathlib import Path
 from ..core.text import read_text
 from ..evidence.machine import Memory
 from . import windows
+from .probe import Visit
 
 
-def probe_memory() -> Memory:
+def _memory() -> Memory:
     if sys.platform == "win32":
         ram, commit_limit = windows.memory()
         memory = Memory(ram, swap=max(0, commit_limit - ram))
@@ -38,3 +39,7 @@ def parse_swaps(table: str) -> tuple[int, int]:
     rows = [line.rsplit(maxsplit=4) for line in table.splitlines()[1:]]
     sizes = [(Path(row[0]).name.startswith("zram"), int(row[2]) * 1024) for row in rows if len(row) == 5]
     return sum(size for zram, size in sizes if not zram), sum(size for zram, size in sizes if zram)
+
+
+def probe(v: Visit) -> None:
+    v.s.memory = _memory()

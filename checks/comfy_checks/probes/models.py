@@ -11,12 +11,13 @@ from ..evidence.models import Misplaced, ModelKind
 from ..knowledge.loaders import FOLDERS, HOME_OF
 from .model_headers import IN_THE_CLOUD, PARTIAL, examine
 from .model_kinds import kind_of
-from .model_search import usual_folder
+from .model_search import sought_in, usual_folder
+from .probe import Visit
 
 _MODELS = {".safetensors", ".sft", ".gguf", ".ckpt", ".pt", ".pt2", ".pth", ".bin", ".pkl", ".onnx"}
 
 
-def probe_models(folders: Sequence[str], by_key: Mapping[str, Sequence[str]] | None = None) -> Models:
+def examine_models(folders: Sequence[str], by_key: Mapping[str, Sequence[str]] | None = None) -> Models:
     models = Models()
     kinds: dict[Path, ModelKind | None] = {}
     seen: set[Path] = set()
@@ -101,3 +102,9 @@ def _examine_file(path: Path, models: Models, kinds: dict[Path, ModelKind | None
     except OSError:
         models.bad.append(BadModel(str(path), "link" if _dangling(path) else "unreadable"))
     models.examined += 1
+
+
+def probe(v: Visit) -> None:
+    if paths := v.s.paths:
+        v.s.models = examine_models(paths.models, paths.by_key)
+        v.s.models.sought = sought_in(v.s.log, paths) if v.s.log else []

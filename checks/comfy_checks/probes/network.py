@@ -51,7 +51,7 @@ def proxies(env: Mapping[str, str]) -> list[Proxy]:
     return [_proxy(names[serves], serves, env[names[serves]]) for serves in _SERVES if serves in names]
 
 
-def probe_network(v: Visit) -> None:
+def probe(v: Visit) -> None:
     env = v.target.env
     found = Network(proxies(env))
     local = [proxy for proxy in found.proxies if proxy.local_port]

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..evidence.contents import NodePack, PackIdentity
-from ..evidence.install import Interpreter
 from .install.folders import unique
 from .pack_identity import read_identity
+from .probe import Visit
 from .requirement_files import Installed, read_requirements
 
 
@@ -50,13 +50,11 @@ def loadable_names(folders: Sequence[str], given: Mapping[str, list[str]]) -> li
     return sorted(name for name in names if _allowed(name, given) and not name.endswith(".disabled"))
 
 
-def probe_nodes(
-    folders: Sequence[str], given: Mapping[str, list[str]], python: Interpreter | None = None
-) -> list[NodePack] | None:
-    if (packs := node_folders(folders)) is None:
-        return None
-    installed = Installed(python) if python else None
-    return [_examine(pack, installed) for pack in packs if _allowed(pack.name, given)]
+def probe(v: Visit) -> None:
+    s = v.s
+    if s.paths and (packs := node_folders(s.paths.nodes)) is not None:
+        installed = Installed(s.python) if s.python else None
+        s.nodes = [_examine(pack, installed) for pack in packs if _allowed(pack.name, s.given)]
 
 
 def _has_init(folder: Path) -> bool:

@@ -11,7 +11,7 @@ from .probe import Visit
 _JOB = "import_probe.load"
 
 
-def import_suspects(visit: Visit) -> None:
+def probe(visit: Visit) -> None:
     s, files = visit.s, visit.s.package_files
     suspects = {conflict.owner for conflict in comfyui_conflicts(s)}
     suspects |= {*files.missing, *files.foreign} if files else set()

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from ..core.text import read_text
 from ..evidence.install import Interpreter
+from .git import repository
 
 
 def missing_base_python(python: Path) -> str | None:
@@ -40,7 +43,23 @@ def numpy_bound(python: Interpreter) -> list[str]:
     }
     return sorted(
         name
-        for folder in (Path(python.site_packages).glob("*.dist-info") if limited else ())
-        if (name := canonicalize_name(folder.name.partition("-")[0])) in limited
-        and re.search(r"(?m)^Tag: (?!.*-any$)", read_text(folder / "WHEEL") or "")
+        for name, folder in (info_folders(Path(python.site_packages)) if limited else ())
+        if name in limited and re.search(r"(?m)^Tag: (?!.*-any$)", read_text(folder / "WHEEL") or "")
     )
+
+
+def info_folders(site: Path) -> Iterator[tuple[str, Path]]:
+    for folder in sorted(site.glob("[!~]*.dist-info")):
+        yield canonicalize_name(folder.name.partition("-")[0]), folder
+
+
+def installed_from(site: Path) -> dict[str, str]:
+    """For each repository that pip has installed a package from, that package."""
+    found = {}
+    for name, folder in info_folders(site):
+        try:
+            address = json.loads(read_text(folder / "direct_url.json") or "{}")["url"]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            continue
+        found[repository(str(address))] = name
+    return found

@@ -10,6 +10,7 @@ from ..evidence.contents import Port
 from ..evidence.facts import Parser
 from ..evidence.snapshot import Snapshot
 from .install import Target
+from .probe import Visit
 
 _WSAEACCES = 10013
 
@@ -21,7 +22,7 @@ def _values(s: Snapshot, parser: Parser, name: str) -> str | None:
     return str(next(iter(s.given[name]), flag.const) if name in s.given else flag.default)
 
 
-def probe_ports(s: Snapshot, target: Target) -> list[Port] | None:
+def _ports(s: Snapshot, target: Target) -> list[Port] | None:
     parser = s.facts.parser if s.facts else None
     if not (isinstance(parser, Parser) and s.flags and s.flags.accepted):
         return None
@@ -70,3 +71,7 @@ def _bind(address: str, number: int) -> Port | None:
             refused = error.errno in (errno.EACCES, _WSAEACCES)
             return Port(host, number, "refused" if refused else "unusable", str(error))
     return Port(host, number, "free")
+
+
+def probe(v: Visit) -> None:
+    v.s.ports = _ports(v.s, v.target)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -39,10 +40,19 @@ class Visit:
 
 @plain_data(frozen=True)
 class Probe:
-    run: Callable[[Visit], None]
+    # The module of this package whose function `probe` takes a Visit. It is imported only if it has to run.
+    module: str
     provides: tuple[Part, ...]
     needs: tuple[Part, ...] = ()
     # Asked once what it needs is there.
     applies: Callable[[Visit], object] = lambda visit: True
     # It measures time or memory, so it waits for all the others.
     alone: bool = False
+    # It starts a program that takes long, so the others let it do that first.
+    urgent: bool = False
+
+    def run(self, visit: Visit) -> None:
+        if self.applies(visit):
+            if not self.urgent:
+                visit.runner.give_way()
+            importlib.import_module(f"{__package__}.{self.module}").probe(visit)

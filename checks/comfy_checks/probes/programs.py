@@ -9,7 +9,7 @@ from ..evidence.downloads import Programs
 from .probe import Visit
 
 
-def probe_programs(v: Visit) -> None:
+def probe(v: Visit) -> None:
     env = v.target.env
     folders = [env.get("PATH", "")]
     if python := v.target.python:

@@ -18,7 +18,7 @@ from ..evidence.contents import NodePack
 from ..evidence.install import Interpreter
 from ..knowledge.requirements import extras_of, parse
 from .git import repository
-from .package_files import installed_from
+from .packages import installed_from
 
 _INCLUDE = re.compile(r"""(?:-r|--requirement)[\s=]*["']?(.+?)["']?""")
 _OWN_INDEX = re.compile(r"(?:^|\s)(?:-[if]|--(?:extra-)?index-url|--find-links)")

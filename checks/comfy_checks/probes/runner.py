@@ -18,7 +18,7 @@ from ..core.records import plain_data
 from ..core.signals import unwinding_on_termination
 from ..core.text import decode, last_lines
 from ..evidence.machine import Run
-from .folders import python_temp
+from .writable import python_temp
 
 _CACHES = ("TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TORCH_EXTENSIONS_DIR", "CUDA_CACHE_PATH")
 
@@ -52,6 +52,7 @@ class Runner:
     def give_way(self) -> None:
         """Wait briefly for the first program to start. A busy thread would delay the one that starts it."""
         self._has_started.wait(0.05)
+        self._has_started.set()
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))

@@ -15,11 +15,12 @@ from ..evidence.snapshot import Snapshot
 from ..knowledge.variables import expand_percent
 from .folder_keys import OLD_KEYS, a_pack_reads, meant_by, own_keys
 from .install import Target
+from .probe import Visit
 
 _FLAG = "--extra-model-paths-config"
 
 
-def probe_search_paths(s: Snapshot, target: Target) -> SearchPaths:
+def _search_paths(s: Snapshot, target: Target) -> SearchPaths:
     assert s.install is not None
     root, base = Path(s.install.root), Path(s.install.base)
     started_in = target.folder or root
@@ -122,3 +123,8 @@ def _folders(base: Path, section: dict[Any, str]) -> list[tuple[Any, str]]:
         for line in lines.split("\n")
         if line
     ]
+
+
+def probe(v: Visit) -> None:
+    if v.s.install:
+        v.s.paths = _search_paths(v.s, v.target)

@@ -14,5 +14,5 @@ _NAMES = (
 )
 
 
-def probe_switches(v: Visit) -> None:
+def probe(v: Visit) -> None:
     v.s.switches = {name: v.target.env[name] for name in _NAMES if v.target.env.get(name)}

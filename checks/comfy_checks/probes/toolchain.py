@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Literal
 
 from ..evidence.machine import Tool, Toolchain, Toolkit
+from ..evidence.snapshot import Snapshot
 from .cuda_tools import assemble, compile_cubin, examine
+from .probe import Visit
 from .runner import Runner
 
 _EXE = ".exe" if os.name == "nt" else ""
@@ -69,7 +71,7 @@ def _vcvars(env: Mapping[str, str]) -> str | None:
     return str(max(scripts, key=lambda path: path.parts[-6])) if scripts else None
 
 
-def probe_toolchain(
+def _toolchain(
     env: Mapping[str, str], runner: Runner | None, site_packages: Path | None, archs: Sequence[int]
 ) -> Toolchain:
     """Without a runner nothing is started. `archs` are the architectures a build would target."""
@@ -109,3 +111,15 @@ def probe_toolchain(
         if kit.nvcc.version and chain.compiler:
             kit.compiled = compile_cubin(runner, kit.nvcc.path, next(iter(archs), 80))
     return chain
+
+
+def _build_targets(s: Snapshot) -> list[int]:
+    """The architectures that torch would build an extension for."""
+    listed = re.findall(r"(\d{1,2})\.(\d)", s.host.env.get("TORCH_CUDA_ARCH_LIST", ""))
+    return [int(major + minor) for major, minor in listed] or ([s.cuda_arch] if s.cuda_arch else [])
+
+
+def probe(v: Visit) -> None:
+    site_packages = Path(v.s.python.site_packages) if v.s.python else None
+    runner = v.runner if v.thorough else None
+    v.s.toolchain = _toolchain(v.target.env, runner, site_packages, _build_targets(v.s))

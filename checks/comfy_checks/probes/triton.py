@@ -6,13 +6,15 @@ import re
 from collections.abc import Mapping
 
 from ..evidence.install import CBuild, Failure, PtxasLookup, Triton
+from .comfyui import child_for
 from .cuda_tools import assemble, examine
 from .jobs import Child
+from .probe import Visit
 
 _LOAD = "triton_probe.load"
 
 
-def probe_triton(
+def examine_triton(
     child: Child, env: Mapping[str, str], gpu_arch: int | None
 ) -> tuple[Triton | None, dict[str, Failure]]:
     override = re.fullmatch(r"sm(\d{2,3})", env.get("TRITON_OVERRIDE_ARCH", ""))
@@ -37,3 +39,8 @@ def probe_triton(
         if lookup.chosen:
             triton.assembled = assemble(child.runner, lookup.chosen, arch)
     return triton, answers.failures
+
+
+def probe(v: Visit) -> None:
+    v.s.triton, failures = examine_triton(child_for(v.target, v.runner), v.target.env, v.s.cuda_arch)
+    v.s.failures.update(failures)

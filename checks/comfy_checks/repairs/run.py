@@ -5,13 +5,12 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.files import copy_rights, write_whole
 from ..core.findings import Finding
 from ..core.i18n import _
-from ..core.records import plain_data
 from ..core.skip import Skip
 from ..evidence import required
 from ..evidence.install import Launch
@@ -37,7 +36,7 @@ def _may_have_held(finding: Finding, s: Snapshot) -> bool:
     return finding.status == "pass" or (s.depth == "quick" and finding.skip_reason in ("left-out", "unknown"))
 
 
-@plain_data
+@dataclass
 class RepairRun:
     repair: Repair
     # Examines the install, quickly if it is given True.

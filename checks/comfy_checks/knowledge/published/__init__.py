@@ -9,11 +9,11 @@ from __future__ import annotations
 import functools
 import json
 from dataclasses import dataclass, field, replace
-from importlib import resources
 from typing import Any
 
 from packaging.specifiers import SpecifierSet
 
+from ...core.packed import packed_text
 from ...core.records import build
 from ...core.versions import numbers, series
 
@@ -152,7 +152,7 @@ class Record:
 
 
 def read(name: str) -> Any:
-    return json.loads((resources.files(__package__) / f"{name}.json").read_text("utf-8"))
+    return json.loads(packed_text(__package__, f"{name}.json"))
 
 
 def with_listing(listed: dict[str, Any]) -> Record:

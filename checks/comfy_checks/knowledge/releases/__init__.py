@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 import json
-from importlib import resources
 from typing import Any
 
 from ...core.errors import InputError
 from ...core.i18n import _
+from ...core.packed import packed_text
 from ...core.records import build
 from ...core.versions import numbers
 from ...evidence.facts import Facts
@@ -24,7 +24,7 @@ DOCUMENTED = (
 
 
 def _read(name: str) -> Any:
-    return json.loads((resources.files(__package__) / "recorded" / f"{name}.json").read_text("utf-8"))
+    return json.loads(packed_text(__package__, f"recorded/{name}.json"))
 
 
 @functools.cache

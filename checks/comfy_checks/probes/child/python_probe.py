@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import sys
@@ -24,21 +25,26 @@ def describe(request: dict[str, Any]) -> dict[str, Any]:
         "site_packages": sysconfig.get_path("platlib"),
         "include": paths["include"],
         "embedded": any(Path(sys.executable).parent.glob("python*._pth")),
-        "packages": _packages(),
+        "packages": installed_packages(),
         "torch": _torch_build(),
         "headers": _header_version(Path(paths["include"])),
         "import_library": next((str(path) for path in libraries if path.is_file()), None),
     }
 
 
-def _read(path: Path) -> str:
+def read(path: Path) -> str:
     try:
         return path.read_text("utf-8", "replace")
     except OSError:
         return ""
 
 
-def _packages() -> dict[str, Any]:
+def normal_name(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+@functools.cache
+def installed_packages() -> dict[str, Any]:
     """Read only the head of each METADATA file; importlib.metadata parses whole READMEs."""
     packages: dict[str, Any] = {}
     for entry in filter(os.path.isdir, sys.path):
@@ -46,7 +52,7 @@ def _packages() -> dict[str, Any]:
             # pip leaves "~orch-..." behind when it is interrupted.
             if folder.name.startswith("~"):
                 continue
-            text = _read(folder / "METADATA") or _read(folder / "PKG-INFO") or _read(folder)
+            text = read(folder / "METADATA") or read(folder / "PKG-INFO") or read(folder)
             head = text.partition("\n\n")[0]
             name, version = (re.search(rf"^{key}: *(\S+)", head, re.M) for key in ("Name", "Version"))
             if name and version:
@@ -60,7 +66,7 @@ def _packages() -> dict[str, Any]:
                     "direct": (folder / "direct_url.json").is_file(),
                     "requires": [r for r in requires if "extra" not in r.partition(";")[2]],
                 }
-                packages.setdefault(re.sub(r"[-_.]+", "-", name[1]).lower(), package)
+                packages.setdefault(normal_name(name[1]), package)
     return packages
 
 
@@ -71,7 +77,7 @@ def _torch_build() -> dict[str, str | None] | None:
     if folder is None:
         return None
     values = dict(
-        re.findall(r"""^(\w+)(?:\s*:[^=\n]+)?\s*=\s*["'](.+)["']""", _read(folder / "version.py"), re.M)
+        re.findall(r"""^(\w+)(?:\s*:[^=\n]+)?\s*=\s*["'](.+)["']""", read(folder / "version.py"), re.M)
     )
     return {
         "version": values.get("__version__", "unknown"),
@@ -82,5 +88,5 @@ def _torch_build() -> dict[str, str | None] | None:
 def _header_version(include: Path) -> str | None:
     if not (include / "Python.h").is_file():
         return None
-    parts = re.findall(r"#\s*define\s+PY_(?:MAJOR|MINOR)_VERSION\s+(\d+)", _read(include / "patchlevel.h"))
+    parts = re.findall(r"#\s*define\s+PY_(?:MAJOR|MINOR)_VERSION\s+(\d+)", read(include / "patchlevel.h"))
     return ".".join(parts) or None

@@ -10,9 +10,9 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
-from importlib import resources
 from pathlib import Path
 
+from ...core.packed import packed_text
 from ...core.records import plain_data
 from ...core.text import last_lines, read_text
 from ...evidence.redact import secret_remover
@@ -127,7 +127,7 @@ def _prepare(folder: Path, request: dict[str, object]) -> Path:
     (folder / "events.jsonl").touch()
     (folder / "request.json").write_text(json.dumps(request), "utf-8")
     script = folder / "script" / SCRIPT
-    script.write_bytes((resources.files(__package__.rpartition(".")[0]) / "child" / "trial.py").read_bytes())
+    script.write_text(packed_text("comfy_checks.probes.child", "trial.py"), "utf-8")
     return script
 
 

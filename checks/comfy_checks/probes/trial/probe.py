@@ -60,7 +60,7 @@ def _ask(v: Visit, server: Server, read: LogReader) -> Trial:
     return trial
 
 
-def probe_trial(v: Visit, read: LogReader) -> Trial:
+def _trial(v: Visit, read: LogReader) -> Trial:
     if server := find_server(v.target):
         v.progress(_("Asking the ComfyUI that is running"))
         return _ask(v, server, read)
@@ -75,3 +75,8 @@ def probe_trial(v: Visit, read: LogReader) -> Trial:
             with contextlib.suppress(ServerError):
                 trial.run = run_workflow(started, WITHOUT_A_MODEL, v.runner.timeout)
     return trial
+
+
+def probe(v: Visit) -> None:
+    if v.start:
+        v.s.trial = _trial(v, v.start)

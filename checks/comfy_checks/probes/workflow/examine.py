@@ -87,7 +87,7 @@ def _ask_a_trial(v: Visit, request: WorkflowRequest, workflow: Workflow) -> None
             workflow.unasked = [started.trial.obstacle or ""]
 
 
-def probe_workflow(v: Visit, request: WorkflowRequest) -> Workflow:
+def _examine(v: Visit, request: WorkflowRequest) -> Workflow:
     """Raises InputError if there is nothing to ask, or if a server that the reader named does not answer."""
     workflow = Workflow(str(request.path))
     if not (request.server or v.target.root):
@@ -110,3 +110,8 @@ def probe_workflow(v: Visit, request: WorkflowRequest) -> Workflow:
     if workflow.this_install:
         identify_models(v, workflow)
     return workflow
+
+
+def probe(v: Visit) -> None:
+    if v.workflow:
+        v.s.workflow = _examine(v, v.workflow)

@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
-from collections.abc import Iterator
+import sys
+import sysconfig
 from pathlib import Path
+from typing import Any
 
-from packaging.utils import canonicalize_name
+from .python_probe import installed_packages, normal_name, read
 
-from ..core.text import read_text
-from ..core.versions import numbers
-from ..evidence.contents import PackageFiles
-from ..evidence.install import Interpreter
-from ..knowledge.builds import TORCH_FAMILY
-from ..knowledge.dependencies import TRITONS
-from .git import repository
-
-# Their own checks import them, which says more.
-_JUDGED_ELSEWHERE = (*TORCH_FAMILY, *TRITONS, "comfy-kitchen")
+# Their own checks import them, which says more than their files do.
+_JUDGED_ELSEWHERE = ("torch", "torchvision", "torchaudio", "triton", "triton-windows", "comfy-kitchen")
 # Looking at every file would take seconds on Windows. These are a package's top modules and all of its
 # libraries, unless they are empty or in a folder that many careless packages install and remove.
 _NOT_EMPTY = r"(?=,[^,\n]*,(?!0$))"
@@ -28,14 +21,9 @@ _TOP_MODULE = re.compile(rf"\n(?=(\w+(?:/\w+|)))\1\.py{_NOT_EMPTY}", re.M)
 _LIBRARY_ENDINGS = {
     ending: re.compile(rf"\{ending}[.\d]*{_NOT_EMPTY}", re.M) for ending in (".pyd", ".dll", ".dylib", ".so")
 }
-_OWN_FILE = re.compile(r"(?!(?:tests?|docs?|examples?|scripts|benchmarks?|bin|build)/)\w[^,]*")
+_OWN_FILE = re.compile(r"(?!(?:tests?|docs?|examples?|scripts|benchmarks?|bin|build)/)\w[^,\ufffd]*")
 _PYTHON_TAG = re.compile(r"\.(?:cp|cpython-)3(\d+)\w*-[\w-]+\.(?:pyd|so)$")
 _KEPT = 5
-
-
-def info_folders(site: Path) -> Iterator[tuple[str, Path]]:
-    for folder in sorted(site.glob("[!~]*.dist-info")):
-        yield canonicalize_name(folder.name.partition("-")[0]), folder
 
 
 def _vital_files(record: str) -> list[str]:
@@ -51,15 +39,16 @@ def _vital_files(record: str) -> list[str]:
     return sorted(filter(_OWN_FILE.fullmatch, modules + libraries))
 
 
-def probe_package_files(python: Interpreter) -> PackageFiles:
-    site, minor = Path(python.site_packages), str(numbers(python.version)[1])
+def examine(request: dict[str, Any]) -> dict[str, Any]:
+    site, minor = Path(sysconfig.get_path("platlib")), str(sys.version_info.minor)
     start = f"{site}{os.sep}"
     missing: dict[str, list[str]] = {}
     foreign: dict[str, str | None] = {}
-    for name, folder in info_folders(site):
-        if name in _JUDGED_ELSEWHERE or name not in python.packages:
+    for folder in sorted(site.glob("[!~]*.dist-info")):
+        name = normal_name(folder.name.partition("-")[0])
+        if name in _JUDGED_ELSEWHERE or name not in installed_packages():
             continue
-        if (record := read_text(folder / "RECORD")) is None:
+        if not (record := read(folder / "RECORD")):
             continue
         files = _vital_files(record)
         gone = [file for file in files if not os.path.lexists(start + file)]
@@ -68,20 +57,8 @@ def probe_package_files(python: Interpreter) -> PackageFiles:
         tags = {tag[1] for tag in map(_PYTHON_TAG.search, files) if tag}
         fits = not tags or minor in tags or foreign.get(name, "") is None
         foreign[name] = None if fits else f"3.{min(tags)}"
-    return PackageFiles(
-        len(missing),
-        {name: gone[:_KEPT] for name, gone in missing.items() if gone},
-        {name: version for name, version in foreign.items() if version},
-    )
-
-
-def installed_from(site: Path) -> dict[str, str]:
-    """For each repository that pip has installed a package from, that package."""
-    found = {}
-    for name, folder in info_folders(site):
-        try:
-            address = json.loads(read_text(folder / "direct_url.json") or "{}")["url"]
-        except (ValueError, KeyError, TypeError, RecursionError):
-            continue
-        found[repository(str(address))] = name
-    return found
+    return {
+        "examined": len(missing),
+        "missing": {name: gone[:_KEPT] for name, gone in missing.items() if gone},
+        "foreign": {name: version for name, version in foreign.items() if version},
+    }

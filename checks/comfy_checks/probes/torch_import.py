@@ -1,0 +1,42 @@
+"""Import torch in ComfyUI's Python, then whichever of its GPUs, comfy-kitchen and compiled packages are wanted."""
+
+from __future__ import annotations
+
+from ..core.i18n import N_, _
+from ..evidence.contents import WheelImport
+from ..evidence.install import Kitchen, TorchGpus, TorchImport
+from ..evidence.parts import Part
+from ..knowledge.compiled import PACKAGES, import_job
+from .comfyui import child_for, request_for
+from .probe import Visit
+
+_TORCH = "torch_probe.load"
+
+
+def probe(visit: Visit) -> None:
+    s, target = visit.s, visit.target
+    if target.python is None:
+        return
+    after_torch: dict[Part, list[str]] = {
+        "torch_gpus": ["torch_probe.gpus"],
+        "kitchen": ["kitchen_probe.load"],
+        "wheels": [import_job(name) for name in PACKAGES],
+    }
+    doing = {
+        _TORCH: N_("Importing torch in ComfyUI's Python"),
+        "kitchen_probe.load": N_("Loading comfy-kitchen"),
+        import_job(PACKAGES[0]): N_("Importing the compiled packages"),
+    }
+    child = child_for(target, visit.runner)
+    child.on_job = lambda job: visit.progress(_(doing[job])) if job in doing else None
+    later = [(job, [_TORCH]) for part, jobs in after_torch.items() if part in visit.parts for job in jobs]
+    answers = child.ask([(_TORCH, []), *later], request_for(target), prepare="flags_probe.apply")
+    s.torch = answers.get(_TORCH, TorchImport)
+    s.torch_gpus = answers.get("torch_probe.gpus", TorchGpus)
+    s.kitchen = answers.get("kitchen_probe.load", Kitchen)
+    if s.torch and "wheels" in visit.parts:
+        present = [name for name in PACKAGES if answers.results.get(import_job(name)) is not None]
+        s.wheels = {
+            name: loaded for name in present if (loaded := answers.get(import_job(name), WheelImport))
+        }
+    s.failures.update(answers.failures)
