@@ -1,7 +1,5 @@
 """Only the evidence that the chosen checks read is gathered, and choosing changes no finding."""
 
-import importlib
-
 import pytest
 
 from comfy_checks import diagnose
@@ -47,8 +45,7 @@ def test_the_logs_check_brings_in_the_checks_that_could_explain_the_log(install)
 def test_each_part_has_one_probe():
     provided = [part for probe in catalogue.PROBES for part in probe.provides]
     assert sorted(provided) == sorted(set(PARTS) - {"install", "log", "driver", "gpu"})
-    for probe in catalogue.PROBES:
-        assert callable(importlib.import_module(f"comfy_checks.probes.{probe.module}").probe)
+    assert all(callable(probe.load().probe) for probe in catalogue.PROBES)
 
 
 def test_a_check_for_another_system_asks_for_nothing():

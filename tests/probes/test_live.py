@@ -12,7 +12,7 @@ from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.live import VRAM_NEEDED
 from comfy_checks.evidence.parts import PARTS
 from comfy_checks.probes.install import locate
-from comfy_checks.probes.live import compare_kitchen, probe_live
+from comfy_checks.probes.live import compare_kitchen, probe
 from comfy_checks.probes.probe import Visit
 from handbook.examples.machines import portable
 from tests.standin import make_comfyui
@@ -86,7 +86,7 @@ def test_a_full_card_is_left_alone(runner):
     s = portable()
     s.depth, s.gpu.used = "live", s.gpu.total - VRAM_NEEDED + 1
     # With no target, starting any process would raise.
-    probe_live(Visit(s, None, runner, print, frozenset(PARTS)))
+    probe(Visit(s, None, runner, print, frozenset(PARTS)))
     finding = run_checks(s)["live.cuda-op"]
     assert finding.status == "skip"
     assert "Close ComfyUI" in finding.summary

@@ -69,21 +69,28 @@ def _run(probe: Probe, visit: Visit) -> None:
 
 
 def _run_all(
-    graph: dict[Probe, set[Probe]], visit: Visit, pool: Executor, meanwhile: Callable[[], object] | None
+    graph: dict[Probe, set[Probe]], visit: Visit, pool: Executor, meanwhile: Callable[[], object]
 ) -> None:
     order = TopologicalSorter(graph)
     order.prepare()
-    running: dict[Future[None], Probe] = {}
-    while order.is_active() and not visit.runner.stopped.is_set():
+
+    def start_ready() -> dict[Future[None], Probe]:
         ready = sorted(order.get_ready(), key=PROBES.index)
-        running |= {pool.submit(_run, probe, visit): probe for probe in ready}
-        if meanwhile:
-            visit.runner.give_way()
-            meanwhile()
-            meanwhile = None
+        return {pool.submit(_run, probe, visit): probe for probe in ready}
+
+    running = start_ready()
+    # Nearly all the rest waits for the first child process, so that is the time to import it.
+    visit.runner.give_way()
+    meanwhile()
+    for probe in graph:
+        if probe.applies is None:
+            probe.load()
+    while running:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             future.result()
             order.done(running.pop(future))
+        if not visit.runner.stopped.is_set():
+            running |= start_ready()
 
 
 def collect(
@@ -92,7 +99,7 @@ def collect(
     timeout: float,
     progress: Callable[[str], None],
     wanted: Iterable[Part] | None = None,
-    meanwhile: Callable[[], object] | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
     log: LogDigest | None = None,
     workflow: WorkflowRequest | None = None,
     start: LogReader | None = None,

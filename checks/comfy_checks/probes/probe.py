@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable
+from types import ModuleType
 from typing import TYPE_CHECKING, BinaryIO
 
 from ..core.records import plain_data
@@ -44,15 +45,18 @@ class Probe:
     module: str
     provides: tuple[Part, ...]
     needs: tuple[Part, ...] = ()
-    # Asked once what it needs is there.
-    applies: Callable[[Visit], object] = lambda visit: True
+    # Asked once what it needs is there. With none, it always runs.
+    applies: Callable[[Visit], object] | None = None
     # It measures time or memory, so it waits for all the others.
     alone: bool = False
     # It starts a program that takes long, so the others let it do that first.
     urgent: bool = False
 
+    def load(self) -> ModuleType:
+        return importlib.import_module(f"{__package__}.{self.module}")
+
     def run(self, visit: Visit) -> None:
-        if self.applies(visit):
+        if self.applies is None or self.applies(visit):
             if not self.urgent:
                 visit.runner.give_way()
-            importlib.import_module(f"{__package__}.{self.module}").probe(visit)
+            self.load().probe(visit)
