@@ -64,7 +64,7 @@ def _database(s: Snapshot, target: Target) -> Database | None:
             return Database("none")
         if not urls[0].startswith(_FILE_URL) or "?" in urls[0]:
             return None
-        started_in = target.launcher.folder if target.launcher else root
+        started_in = target.folder or root
         path = Path(os.path.normpath(started_in / urls[0].removeprefix(_FILE_URL)))
     elif s.install.kind == "desktop" and not path.is_file():
         # Desktop names the database in flags of its own.

@@ -45,7 +45,7 @@ def normal_name(name: str) -> str:
 
 @functools.cache
 def installed_packages() -> dict[str, Any]:
-    """Read only the head of each METADATA file; importlib.metadata parses whole READMEs."""
+    """Parse only the head of each METADATA file; importlib.metadata parses whole READMEs."""
     packages: dict[str, Any] = {}
     for entry in filter(os.path.isdir, sys.path):
         for folder in sorted(Path(entry).glob("*-info")):
