@@ -12,9 +12,9 @@ from pathlib import Path
 
 
 def main() -> None:
-    here = Path(__file__).parent
+    here = Path(__file__).resolve().parent
     # An embedded Python leaves the script's folder off the path, and others put it first.
-    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here.resolve()] + [str(here.parent)]
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here] + [str(here.parent)]
     request = json.loads(Path(sys.argv[1]).read_text("utf-8"))
     faulthandler.enable(all_threads=False)
     failed: set[str] = set()
