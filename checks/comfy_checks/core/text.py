@@ -5,8 +5,10 @@ from __future__ import annotations
 import codecs
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
+from .i18n import _
 from .secrets import remove_secrets
 
 _ESCAPES = re.compile(
@@ -109,6 +111,12 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(text).replace("\n", " ").replace("\t", " ")
+
+
+def first_few(lines: Sequence[str], most: int = 10) -> list[str]:
+    """The first lines, and a count of the rest. A rest of one line is shown instead."""
+    rest = len(lines) - most
+    return [*lines[:most], _("and {count} more", count=rest)] if rest > 1 else list(lines)
 
 
 def last_lines(text: str, count: int = 6) -> list[str]:

@@ -12,12 +12,12 @@ from ..core.articles import Section
 from ..core.findings import Finding
 from ..core.i18n import N_, _
 from ..core.status import ALARMS, Status
+from ..core.text import first_few
 from ..core.versions import numbers
 from ..evidence.changes import Change, Kind
 from ..evidence.snapshot import Snapshot
 from ..knowledge.builds import TORCH_FAMILY
 from ..knowledge.dependencies import needed_by_comfyui
-from ..knowledge.requirements import first_few
 
 _SECTION = Section("after-update", "changes")
 _TITLES: dict[Kind, str] = {

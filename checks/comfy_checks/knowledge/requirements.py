@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -21,7 +21,6 @@ from . import shell
 if TYPE_CHECKING:
     from packaging.requirements import Requirement as ParsedLine
 
-_SHOWN = 10
 # Other projects that install the same module.
 SAME_MODULE = {"pillow": "pillow-simd", "av": "pyav"}
 # Modules that are not named like their package.
@@ -186,8 +185,3 @@ def unmet(s: Snapshot, requirement: Requirement) -> str:
     if version := s.version_of(requirement.name):
         return _("{requirement}: {version} is installed", requirement=requirement, version=version)
     return _("{requirement}: not installed", requirement=requirement)
-
-
-def first_few(lines: Sequence[str]) -> list[str]:
-    rest = len(lines) - _SHOWN
-    return [*lines[:_SHOWN], _("and {count} more", count=rest)] if rest > 1 else list(lines)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ...core.i18n import N_, _
 from ...core.skip import need
+from ...core.text import first_few
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ...knowledge.damage import from_an_index
@@ -24,7 +25,6 @@ from ...knowledge.requirements import (
     Requirement,
     applicable,
     comfyui_requirements,
-    first_few,
     install_beside_torch,
     unmet,
 )

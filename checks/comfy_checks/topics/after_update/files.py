@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from ...core.i18n import N_, _
 from ...core.skip import Skip, need
+from ...core.text import first_few
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ...knowledge import shell
 from ...knowledge.damage import comfyui_damaged, damaged, doubled, mend
 from ...knowledge.dependencies import failed_imports
-from ...knowledge.requirements import first_few, package_of
+from ...knowledge.requirements import package_of
 from ...knowledge.variants import VARIANTS
 from ..registry import Result, check
 

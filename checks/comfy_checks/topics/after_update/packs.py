@@ -6,9 +6,10 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ...core.i18n import N_, _
 from ...core.skip import Skip
+from ...core.text import first_few
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge.requirements import Requirement, first_few
+from ...knowledge.requirements import Requirement
 from ..registry import Result, check
 
 

@@ -6,13 +6,14 @@ import re
 
 from ...core.errors import InputError
 from ...core.i18n import N_, _
+from ...core.text import first_few
 from ...core.versions import series
 from ...evidence import required, store
 from ...evidence.snapshot import Snapshot
 from ...knowledge.builds import TORCH_FAMILY, torch_index
 from ...knowledge.damage import from_an_index
 from ...knowledge.dependencies import closure
-from ...knowledge.requirements import comfyui_requirements, first_few
+from ...knowledge.requirements import comfyui_requirements
 from ...knowledge.variants import variants_of
 from ...probes.install import reader_path
 from ...repairs.plan import Examination, Needless, Option, PackageRequest, Plan, Repair

@@ -9,6 +9,7 @@ from dataclasses import replace
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import Blocked, NotApplicable, need
+from ...core.text import first_few
 from ...core.versions import major, numbers
 from ...evidence import required
 from ...evidence.install import Failure
@@ -16,7 +17,7 @@ from ...evidence.snapshot import Snapshot
 from ...knowledge import shell
 from ...knowledge.compiled import COMPANIONS, PACKAGES, built_for, import_job, install_companions
 from ...knowledge.exit_codes import how_it_ended
-from ...knowledge.requirements import asked_of, first_few, install_beside_torch, package_of
+from ...knowledge.requirements import asked_of, install_beside_torch, package_of
 from ..registry import Result, check
 
 _PROBLEM = "binary-mismatch"

@@ -6,11 +6,12 @@ from collections import defaultdict
 
 from ...core.i18n import N_, _
 from ...core.skip import Blocked, NotApplicable, need
+from ...core.text import first_few
 from ...evidence import required
 from ...evidence.page import Frontend
 from ...evidence.snapshot import Snapshot
 from ...knowledge import shell
-from ...knowledge.requirements import Requirement, first_few
+from ...knowledge.requirements import Requirement
 from ..registry import Result, check
 from ..symptoms import if_logged
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from ...core.i18n import N_, _
 from ...core.skip import Skip, need
+from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import NodePack
 from ...evidence.snapshot import Snapshot
@@ -14,7 +15,6 @@ from ...knowledge.dependencies import BRING_TORCH
 from ...knowledge.requirements import (
     Requirement,
     comfyui_requirements,
-    first_few,
     install_beside_torch,
     unmet,
 )

@@ -6,11 +6,11 @@ import re
 
 from ...core.i18n import N_, _
 from ...core.skip import Skip
+from ...core.text import first_few
 from ...core.versions import numbers
 from ...evidence import required
 from ...evidence.contents import NodePack, PackIdentity
 from ...evidence.snapshot import Snapshot
-from ...knowledge.requirements import first_few
 from ..registry import Result, check
 
 # What a download or a file manager adds to a folder's name.

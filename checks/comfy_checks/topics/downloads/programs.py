@@ -5,10 +5,11 @@ from __future__ import annotations
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import NotApplicable, Skip, need
+from ...core.text import first_few
 from ...evidence import required
 from ...evidence.downloads import Programs
 from ...evidence.snapshot import Snapshot
-from ...knowledge.requirements import applicable, first_few
+from ...knowledge.requirements import applicable
 from ..registry import Result, check
 from ..symptoms import if_logged
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, need
+from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import Models
 from ...evidence.snapshot import Snapshot
 from ...knowledge.loaders import KIND_NAMES
 from ...knowledge.missing_models import advice, describe, move_for
-from ...knowledge.requirements import first_few
 from ..registry import Result, check
 from .checks import require_all_read
 

@@ -7,11 +7,12 @@ import re
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import NotApplicable, Skip, need
+from ...core.text import first_few
 from ...core.versions import major
 from ...evidence import required
 from ...evidence.machine import NO_CUDA_NAME, VENDOR_NAMES, Vendor
 from ...evidence.snapshot import Snapshot
-from ...knowledge.requirements import applicable, first_few
+from ...knowledge.requirements import applicable
 from ...knowledge.variables import remove_variables
 from ..registry import Result, check
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import NotApplicable, need
+from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import Port
 from ...evidence.snapshot import Snapshot
@@ -15,7 +16,6 @@ from ...knowledge.requirements import (
     SAME_MODULE,
     Requirement,
     comfyui_requirements,
-    first_few,
     install_beside_torch,
     unmet,
 )

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ...core.i18n import N_, _
 from ...core.skip import need
+from ...core.text import first_few
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ...knowledge import shell
-from ...knowledge.requirements import first_few
 from ..registry import Result, check
 
 _COMMANDS = 10

@@ -10,7 +10,8 @@ from ...evidence.snapshot import Snapshot
 from ...evidence.workflow import Workflow
 
 T = TypeVar("T")
-_MOST_LINES = 100
+# One pass should tell everything, but not so much that the advice is lost. `subjects` stays whole.
+MOST_LINES = 100
 
 
 def workflow(s: Snapshot) -> Workflow:
@@ -23,9 +24,3 @@ def answered(s: Snapshot, part: T | None) -> T:
         raise Blocked(_("ComfyUI did not start."), "workflow.nodes")
     why = " ".join(workflow(s).unasked)
     return need(part, _("ComfyUI could not be asked which nodes it has. {why}", why=why).strip())
-
-
-def at_most(lines: list[str]) -> list[str]:
-    """One pass should tell everything, but not so much that the advice is lost. `subjects` stays whole."""
-    rest = len(lines) - _MOST_LINES
-    return [*lines[:_MOST_LINES], _("and {count} more", count=rest)] if rest > 1 else lines

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ...core.i18n import N_, _, ngettext
+from ...core.text import first_few
 from ...evidence.snapshot import Snapshot
 from ...evidence.workflow import InputFault, InvalidInput
 from ..registry import Result, check
-from .given import answered, at_most, workflow
+from .given import MOST_LINES, answered, workflow
 
 _RENEW = N_("A node has changed since the workflow was saved. Add it afresh, and set and connect it again.")
 # What was seen, and what to do about it.
@@ -65,7 +66,7 @@ def inputs(s: Snapshot) -> Result:
         ngettext(
             "{count} input is missing or invalid.", "{count} inputs are missing or invalid.", len(invalid)
         ),
-        at_most([_line(found) for found in invalid]),
+        first_few([_line(found) for found in invalid], MOST_LINES),
         impact,
         dict.fromkeys(_(_FAULTS[found.fault][1]) for found in invalid),
         subjects=[

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 
 from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, Skip, need
+from ...core.text import first_few
 from ...evidence.models import Identity, Pairing, UsedModel
 from ...evidence.snapshot import Snapshot
 from ...knowledge.loaders import FOLDER_OF, FOLDERS, HOME_OF, KIND_NAMES
 from ..registry import Result, check
 from .families import CONTROLNET_NAMES, ENCODER_NAMES, Family, encoder_names, family
-from .given import answered, at_most, workflow
+from .given import MOST_LINES, answered, workflow
 
 # A LoRA that widens a model's first layer, as Flux's control LoRAs do, clashes there and is right.
 _CLASHING_SHARE, _CLASHING_LEAST = 0.1, 4
@@ -150,7 +151,7 @@ def matching(s: Snapshot) -> Result:
         return Result(
             "fail",
             _("Some of the workflow's files do not belong together."),
-            at_most(list(dict.fromkeys(fault for _name, fault in faults))),
+            first_few(list(dict.fromkeys(fault for _name, fault in faults)), MOST_LINES),
             _("The run stops with an error after the models have loaded, or gives a wrong picture."),
             [_("Use the files that the model's own page or ComfyUI's template for it names.")],
             subjects=[name for name, _fault in faults],

@@ -5,10 +5,11 @@ from __future__ import annotations
 from ...core.i18n import N_, _
 from ...core.sizes import gib
 from ...core.skip import NotApplicable, Skip, need
+from ...core.text import first_few
 from ...evidence.models import UsedModel
 from ...evidence.snapshot import Snapshot
 from ..registry import Result, check
-from .given import answered, at_most, workflow
+from .given import MOST_LINES, answered, workflow
 
 # The first NVIDIA architecture that computes in each format, as comfy/model_management.py has it.
 _FIRST_ARCH = {"bf16": 80, "fp8": 89, "nvfp4": 100}
@@ -53,7 +54,7 @@ def memory(s: Snapshot) -> Result:
     seen = [f"{gib(m.size or 0)}  {m.name}" + (f" ({m.format})" if m.format else "") for m in models]
     have = f"RAM {gib(ram)}" + (f", VRAM {gib(vram)}" if vram else "")
     seen = [
-        *at_most(seen),
+        *first_few(seen, MOST_LINES),
         _("Together {total}. This machine: {memory}.", total=gib(sum(sizes)), memory=have),
     ]
     if slow := [model for model in models if _is_slow(s, model)]:

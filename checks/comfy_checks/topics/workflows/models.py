@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ...core.i18n import N_, _, ngettext
+from ...core.text import first_few
 from ...evidence.snapshot import Snapshot
 from ...knowledge.missing_models import advice, describe, move_for
 from ..registry import Result, check
-from .given import answered, at_most, workflow
+from .given import MOST_LINES, answered, workflow
 
 
 @check(
@@ -26,7 +27,7 @@ def models(s: Snapshot) -> Result:
     return Result(
         "fail" if needed else "warn",
         ngettext("{count} model is missing.", "{count} models are missing.", len(missing)),
-        at_most([line for model in missing for line in describe(model)]),
+        first_few([line for model in missing for line in describe(model)], MOST_LINES),
         _("ComfyUI rejects the workflow with 'Value not in list'.")
         if needed
         else _("Their loaders lead to no output, so the workflow runs without them."),

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Literal
 
 from ...core.i18n import N_, _, ngettext
+from ...core.text import first_few
 from ...core.versions import numbers
 from ...evidence.snapshot import Snapshot
 from ...evidence.workflow import MissingNode, PackState
 from ...knowledge import shell
 from ..registry import Result, check
-from .given import answered, at_most, workflow
+from .given import MOST_LINES, answered, workflow
 
 _Cause = Literal[PackState, "unnamed", "replaced", "newer-core", "core"]
 # What was seen, and what to do about it.
@@ -114,7 +115,9 @@ def nodes(s: Snapshot) -> Result:
     return Result(
         "fail",
         ngettext("{count} kind of node is missing.", "{count} kinds of node are missing.", len(missing)),
-        at_most([line for (cause, _pack), group in groups.items() for line in _lines(cause, group)]),
+        first_few(
+            [line for (cause, _pack), group in groups.items() for line in _lines(cause, group)], MOST_LINES
+        ),
         _("They are red on the page, and the workflow cannot run as it is."),
         dict.fromkeys(_(_CAUSES[cause][1]) for cause, _pack in groups),
         subjects=[node.type for node in missing],
