@@ -5,7 +5,8 @@ import pytest
 from comfy_checks.probes.install import locate
 from comfy_checks.repairs.plan import Examination
 from comfy_checks.repairs.refusal import Refused
-from comfy_checks.topics.oom_order.repairs import corrected_copy, corrections
+from comfy_checks.repairs.run import RepairRun
+from comfy_checks.topics.oom_order.repairs import REPAIRS, corrected_copy, corrections
 from handbook.examples.machines import portable, set_flags
 from tests.standin import make_comfyui
 
@@ -40,6 +41,16 @@ def planned(folder, name, data):
     target, s = locate(folder), portable()
     s.host.system, s.launch = "windows" if folder.drive else "linux", target.launch
     return corrected_copy(Examination(s, {}, target)).edits[0].new
+
+
+def test_the_plan_shows_no_secret_and_the_copy_keeps_the_launchers_own(tmp_path):
+    script = b"set HF_TOKEN=letmein1\r\npython main.py --password hunter2\r\n"
+    assert planned(tmp_path, "run.bat", script) == script.replace(b" --password hunter2", b"")
+    target, s = locate(tmp_path), portable()
+    s.host.system, s.launch = "windows" if tmp_path.drive else "linux", target.launch
+    shown = RepairRun(REPAIRS[0], lambda quick: Examination(s, {}, target), None, None, None, 1, print).show()
+    assert " set HF_TOKEN=<removed>" in shown.diff
+    assert "--password" in shown.steps[0] and "hunter2" not in repr(shown)
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "gbk", "utf-16", "utf-16-be"])

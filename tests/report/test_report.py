@@ -11,7 +11,7 @@ from comfy_checks.evidence import store
 from comfy_checks.evidence.anonymise import anonymiser, without_prompts
 from comfy_checks.evidence.contents import Checkout, NodePack, PackIdentity
 from comfy_checks.evidence.install import Failure, Package
-from comfy_checks.evidence.redact import snapshot_data
+from comfy_checks.evidence.redact import shown_args, snapshot_data
 from handbook.examples import examples
 from handbook.examples.machines import portable, set_flags, set_log
 from tests.articles.installs import Install, free_port, write
@@ -233,6 +233,14 @@ def test_a_report_leaves_out_nothing_that_a_helper_needs(tmp_path, capsys):
     assert all(f"needed{n}>=2" in sections["Conflicts"] for n in range(15))
     assert all(f"{name} {one.version}" in sections["Packages"] for name, one in s.python.packages.items())
     assert "DLL load failed" in sections["Failed imports and probes"]
+
+
+@pytest.mark.parametrize("flags", ["--password hunter2", "--password=hunter2", "--cpu --auth me huntertwo"])
+def test_a_short_or_plain_password_is_not_shown_among_the_flags(flags):
+    s = portable()
+    set_flags(s, flags)
+    shown = " ".join(shown_args(s))
+    assert "hunter" not in shown and shown.startswith(flags[:5])
 
 
 @pytest.mark.parametrize("flags", [f"--api-key {HEX}", f"--database-url postgresql://me:{HEX}@db/x"])

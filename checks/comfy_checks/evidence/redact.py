@@ -30,14 +30,16 @@ def clean_flags(words: list[str]) -> tuple[list[str], list[str]]:
     """The launch flags without the values of secret ones, and those values."""
     cleaned, values, secret = [], [], False
     for word in words:
-        name, equals, value = word.partition("=")
         if word.startswith("--"):
+            name, equals, value = word.partition("=")
             secret = bool(_SECRET_NAME.search(name))
-            values += [value] * (secret and bool(equals))
-            cleaned.append(f"{name}={REMOVED}" if secret and equals else word)
-        else:
-            values += [word] * secret
-            cleaned.append(REMOVED if secret else word)
+            if secret and equals:
+                values.append(value)
+                word = f"{name}={REMOVED}"
+        elif secret:
+            values.append(word)
+            word = REMOVED
+        cleaned.append(word)
     return cleaned, values
 
 
@@ -56,9 +58,13 @@ def secret_remover(args: list[str], env: Mapping[str, str] = os.environ) -> Call
     return remove
 
 
-def shown_args(s: Snapshot) -> list[str]:
+def shown_flags(words: list[str]) -> list[str]:
     """Readers paste the doctor's output into forums, and a command line can hold a password."""
-    return list(map(secret_remover(s.launch.args, {}), s.launch.args))
+    return list(map(secret_remover(words, {}), clean_flags(words)[0]))
+
+
+def shown_args(s: Snapshot) -> list[str]:
+    return shown_flags(s.launch.args)
 
 
 def snapshot_data(s: Snapshot) -> dict[str, Any]:

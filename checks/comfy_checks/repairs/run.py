@@ -16,6 +16,7 @@ from ..evidence import required
 from ..evidence.install import Launch
 from ..evidence.journal import Entry, Record
 from ..evidence.parts import Part
+from ..evidence.redact import secret_remover
 from ..evidence.snapshot import Snapshot
 from ..probes.collect import collect
 from ..probes.install import Target
@@ -113,7 +114,11 @@ class RepairRun:
     def _plan(self, examined: Examination) -> Plan:
         plan = self.repair.plan(dataclasses.replace(examined, options=self.options))
         self.outcome.steps = plan.steps
-        self.outcome.diff = [line for edit in plan.edits for line in diff_of(edit)]
+        # A launcher often sets a token on the line before the one that changes.
+        without_secrets = secret_remover(
+            examined.s.launch.args, examined.target.env if examined.target else {}
+        )
+        self.outcome.diff = [without_secrets(line) for edit in plan.edits for line in diff_of(edit)]
         if plan.request and examined.target:
             python = required.python(examined.s)
             self.progress(_("Making a dry run"))

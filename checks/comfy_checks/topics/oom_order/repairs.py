@@ -13,6 +13,7 @@ from ...core.i18n import N_, _
 from ...core.text import decode, guess_encoding
 from ...evidence import required
 from ...evidence.facts import Parser
+from ...evidence.redact import shown_flags
 from ...evidence.snapshot import Snapshot
 from ...probes import recorded_parser
 from ...probes.install.launchers import read_launcher
@@ -128,9 +129,9 @@ def corrected_copy(examined: Examination) -> Plan:
         raise Needless(_("The flags in {path} need no change.", path=source))
     plan = Plan(checks=["flags.accepted", "flags.effects", "oom.cache"])
     plan.steps = [
-        _("{old} becomes {new}.", old=" ".join(old), new=" ".join(new))
+        _("{old} becomes {new}.", old=" ".join(shown_flags(old)), new=" ".join(shown_flags(new)))
         if new
-        else _("The copy leaves out {flag}.", flag=" ".join(old))
+        else _("The copy leaves out {flag}.", flag=" ".join(shown_flags(old)))
         for old, new in changes
         if old != new
     ]
