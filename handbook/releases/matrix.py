@@ -12,6 +12,7 @@ from pathlib import Path
 from comfy_checks.core.errors import InputError
 from comfy_checks.evidence.facts import Parser
 from comfy_checks.knowledge.releases import DOCUMENTED, recorded
+from comfy_checks.probes.install import locate
 from comfy_checks.probes.install.folders import is_comfyui
 
 from ..site.build import build_site
@@ -19,11 +20,11 @@ from .command_lines import disagreements
 from .extract import record
 from .families import compare_families
 from .frontend import compare_frontends
-from .nodes import unlisted_nodes
+from .nodes import unlisted_nodes, unread_nodes
 from .pages import run_pages
 from .startup import compare_startup
 from .statements import compare
-from .templates import compare_templates
+from .templates import PATIENCE, compare_templates, serving
 from .trial import trial_faults
 
 
@@ -67,11 +68,21 @@ def _test_checkout(checkout: Path, newest: bool, site: Callable[[], Path]) -> tu
     return facts.version, _report(ran, faults) and agreed
 
 
+def _test_node_reader(install: Path) -> bool:
+    """The list of nodes is made and checked by one reader of the source, so the server has to confirm it."""
+    with tempfile.TemporaryDirectory() as base, serving(install, Path(base)) as server:
+        listed = server.get("/object_info", PATIENCE)
+    root = locate(install).root or install
+    faults = [f"handbook/releases/nodes.py does not find {name}" for name in unread_nodes(root, listed)]
+    return _report(f"{len(listed)} nodes of its server, against its source", faults)
+
+
 def _test_install(install: Path) -> bool:
     print(f"Starting {install} on the CPU", flush=True)
     wrong, compared = compare_startup(install)
     passed = _report(f"{compared} predictions against its log", wrong)
     passed &= _report("trial starts with planted node packs", trial_faults(install))
+    passed &= _test_node_reader(install)
     wrong, compared = compare_templates(install)
     passed &= _report(f"{compared} templates against its page", wrong)
     wrong, compared = compare_families(install)

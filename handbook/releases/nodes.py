@@ -2,42 +2,92 @@
 
 from __future__ import annotations
 
+import ast
+import json
 import re
 import sys
-import textwrap
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from comfy_checks.knowledge import core_nodes
 
-_DECLARED = re.compile(r"""node_id=["'](\w+)["']""")
-_MAPPING = re.compile(r"^NODE_CLASS_MAPPINGS\b[^=\n]*= ?\{(.*?)\}", re.MULTILINE | re.DOTALL)
+_API_FOLDER = "comfy_api_nodes"
+_OTHER_FILES = ("nodes.py", "comfy_extras/**/*.py")
+_NODE_ID = re.compile(r"(?i)(?:\w+\.)?node_?id")
 
 
-def node_types(checkout: Path) -> set[str]:
-    files = [
-        *checkout.glob("nodes.py"),
-        *checkout.glob("comfy_extras/**/*.py"),
-        *checkout.glob("comfy_api_nodes/*.py"),
-    ]
-    names: set[str] = set()
-    for source in (path.read_text("utf-8") for path in files):
-        names.update(_DECLARED.findall(source))
-        names.update(re.findall(r"""["'](\w+)["'] ?:""", " ".join(_MAPPING.findall(source))))
-    return names
+def _declared(tree: ast.AST) -> Iterator[ast.expr | None]:
+    """What is given as a schema's or a class's node id, or as a key of NODE_CLASS_MAPPINGS."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.keyword) and node.arg == "node_id":
+            yield node.value
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                if _NODE_ID.fullmatch(name := ast.unparse(target)):
+                    yield node.value
+                elif name == "NODE_CLASS_MAPPINGS" and isinstance(node.value, ast.Dict):
+                    yield from node.value.keys
+                elif isinstance(target, ast.Subscript) and name.startswith("NODE_CLASS_MAPPINGS["):
+                    yield target.slice
+
+
+def _names_in(checkout: Path, *patterns: str) -> set[str]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return {
+            name.value
+            for pattern in patterns
+            for path in checkout.glob(pattern)
+            for name in _declared(ast.parse(path.read_bytes(), path))
+            if isinstance(name, ast.Constant) and isinstance(name.value, str) and name.value
+        }
+
+
+def node_types(checkout: Path) -> tuple[set[str], set[str]]:
+    """The nodes that run on the reader's machine, and the API nodes."""
+    return _names_in(checkout, *_OTHER_FILES), _names_in(checkout, f"{_API_FOLDER}/*.py")
 
 
 def unlisted_nodes(checkout: Path) -> list[str]:
-    return sorted(node_types(checkout).difference(core_nodes.NAMES))
+    local, api = node_types(checkout)
+    return sorted(local.difference(core_nodes.LOCAL) | api.difference(core_nodes.API))
+
+
+def unread_nodes(checkout: Path, object_info: Mapping[str, Any]) -> list[str]:
+    """The nodes that this checkout's server lists, with no node pack, and that were not found in its source."""
+    local, api = node_types(checkout)
+    return sorted(
+        name
+        for name, node in object_info.items()
+        if name not in (api if node["python_module"].startswith(_API_FOLDER) else local)
+    )
+
+
+def _as_tuple(variable: str, names: Iterable[str]) -> str:
+    lines = ["   "]
+    for item in (f" {json.dumps(name)}," for name in sorted(names)):
+        if len(lines[-1] + item) > 110:
+            lines.append("   ")
+        lines[-1] += item
+    return "\n".join([f"{variable} = (", *lines, ")  # fmt: skip"])
+
+
+def listing(local: Iterable[str], api: Iterable[str]) -> str:
+    """The source of knowledge/core_nodes.py."""
+    return (
+        f'"""{core_nodes.__doc__}"""\n\n{_as_tuple("LOCAL", local)}\n'
+        f"# Those that --disable-api-nodes turns off.\n{_as_tuple('API', api)}\nNAMES = (*LOCAL, *API)\n"
+    )
 
 
 def main(checkouts: list[str]) -> None:
     """Add these checkouts' nodes to the list."""
-    names = sorted(set(core_nodes.NAMES).union(*(node_types(Path(path)) for path in checkouts)))
-    listed = textwrap.fill(" ".join(names), 110)
-    Path(core_nodes.__file__).write_text(
-        f'"""{core_nodes.__doc__}"""\n\n_LISTED = """\n{listed}\n"""\nNAMES = tuple(_LISTED.split())\n',
-        "utf-8",
-    )
+    found = [node_types(Path(path)) for path in checkouts]
+    local = set(core_nodes.LOCAL).union(*(names for names, _api in found))
+    api = set(core_nodes.API).union(*(names for _local, names in found))
+    Path(core_nodes.__file__).write_text(listing(local, api), "utf-8", newline="\n")
 
 
 if __name__ == "__main__":

@@ -130,6 +130,10 @@ CASES = {
     ),
     "report of a pack's node": (report("FancyNode", "KeyError: 1"), ["pack-node-failed stopped"]),
     "report of a core node": (report("LatentBlend", "KeyError: 1"), ["unrecognised stopped"]),
+    "report of a hook node": (report("CreateHookLora", "KeyError: 1"), ["unrecognised stopped"]),
+    "a core node with a space": (report("Video Slice", "KeyError: 1"), ["unrecognised stopped"]),
+    "a core node with a dot": (report("TextEncodeAceStepAudio1.5", "KeyError: 1"), ["unrecognised stopped"]),
+    "a dot is only a dot": (report("TextEncodeAceStepAudio1_5", "KeyError: 1"), ["pack-node-failed stopped"]),
     "report of a core sampler": (report("KSampler", "KeyError: 1"), ["pack-patch-failed stopped"]),
     "a pack's node calls a core node wrongly": (
         report(

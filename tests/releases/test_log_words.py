@@ -2,8 +2,10 @@
 
 import zipfile
 
+import pytest
+
 from handbook.releases.frontend import absent_words
-from handbook.releases.nodes import unlisted_nodes
+from handbook.releases.nodes import listing, unlisted_nodes, unread_nodes
 
 
 def test_words_count_only_in_a_script(tmp_path):
@@ -13,8 +15,30 @@ def test_words_count_only_in_a_script(tmp_path):
     assert absent_words([wheel], ["重新连接中", "Missing Models"]) == ["Missing Models"]
 
 
-def test_new_nodes_of_both_kinds_are_found(tmp_path):
-    (tmp_path / "comfy_extras").mkdir()
-    (tmp_path / "comfy_extras/nodes_new.py").write_text('io.Schema(node_id="NewSchemaNode")')
-    (tmp_path / "nodes.py").write_text('NODE_CLASS_MAPPINGS = {\n    "KSampler": A,\n    "NewNode": B,\n}')
-    assert unlisted_nodes(tmp_path) == ["NewNode", "NewSchemaNode"]
+@pytest.mark.parametrize(
+    "source",
+    [
+        'io.Schema(node_id="New 1.5")',
+        'schema.node_id = "New 1.5"',
+        "class A:\n    NodeId = 'New 1.5'",
+        'class A:\n    NODE_ID: str = "New 1.5"\n    node_id = None',
+        'NODE_CLASS_MAPPINGS = {"KSampler": A, "New 1.5": B}\n# node_id="Removed"',
+        'NODE_CLASS_MAPPINGS["New 1.5"] = A\nReplace(old_node_id="Old")',
+    ],
+)
+def test_a_new_node_is_found_however_it_is_declared(tmp_path, source):
+    (tmp_path / "nodes.py").write_text(source)
+    assert unlisted_nodes(tmp_path) == ["New 1.5"]
+
+
+def test_the_server_shows_what_the_reader_of_the_source_missed(tmp_path):
+    (tmp_path / "nodes.py").write_text('A(node_id="Plain"), B(node_id="Com" + "puted"), C(node_id="Paid")')
+    modules = {"Plain": "nodes", "Computed": "nodes", "Paid": "comfy_api_nodes.nodes_paid"}
+    listed = {name: {"python_module": module} for name, module in modules.items()}
+    assert unread_nodes(tmp_path, listed) == ["Computed", "Paid"]
+
+
+def test_the_list_keeps_any_name():
+    names, written = [f'Video "Slice" {number} ' for number in range(10)], {}
+    exec(listing(names, ["Paid"]), written)
+    assert written["NAMES"] == (*names, "Paid")

@@ -1,169 +1,221 @@
 """The node types of the documented releases. `python -m handbook.releases.nodes CHECKOUT...` writes this."""
 
-_LISTED = """
-APG ARVideoI2V AddLayer AddNoise AlignYourStepsScheduler AnimaLLLiteApply AudioAdjustVolume AudioConcat
-AudioEncoderEncode AudioEncoderLoader AudioEqualizer3Band AudioMerge AutogrowNamesTestNode
-AutogrowPrefixTestNode BasicGuider BasicScheduler BatchImagesMasksLatentsNode BatchImagesNode BatchLatentsNode
-BatchMasksNode BeebleSwitchXImageEdit BeebleSwitchXVideoEdit BerniniConditioning BetaSamplingScheduler
-BriaEraser BriaExpandImage BriaGenFill BriaImageEditNode BriaIncreaseResolution BriaRemoveImageBackground
-BriaRemoveVideoBackground BriaTransparentVideoBackground BriaVideoGreenScreen BriaVideoReplaceBackground
-BuildJsonPromptIdeogram ByteDance2FirstLastFrameNode ByteDance2ReferenceNode ByteDance2TextToVideoNode
-ByteDanceCreateImageAsset ByteDanceCreateVideoAsset ByteDanceFirstLastFrameNode ByteDanceImageEditNode
-ByteDanceImageNode ByteDanceImageReferenceNode ByteDanceImageToVideoNode ByteDanceSeedAudio ByteDanceSeedNode
-ByteDanceSeedreamLayerSeparationNode ByteDanceSeedreamNode ByteDanceSeedreamNodeV2 ByteDanceTextToVideoNode
-CFGGuider CFGNorm CFGOverride CFGZeroStar CLIPAttentionMultiply CLIPLoader CLIPMergeAdd CLIPMergeSimple
-CLIPMergeSubtract CLIPSave CLIPSetLastLayer CLIPTextEncode CLIPTextEncodeControlnet CLIPTextEncodeFlux
-CLIPTextEncodeHiDream CLIPTextEncodeHunyuanDiT CLIPTextEncodeKandinsky5 CLIPTextEncodeLumina2
-CLIPTextEncodePixArtAlpha CLIPTextEncodeSD3 CLIPTextEncodeSDXL CLIPTextEncodeSDXLRefiner CLIPVisionEncode
-CLIPVisionLoader Canny CaseConverter CheckpointLoader CheckpointLoaderSimple CheckpointSave
-ChromaRadianceOptions ClaudeNode ColorToRGBInt ColorTransfer ComboOptionTestNode ComfyAndNode
-ComfyMathExpression ComfyNotNode ComfyNumberConvert ComfyOrNode ComfySoftSwitchNode ComfySwitchNode
-ConditioningAverage ConditioningCombine ConditioningConcat ConditioningMultiply ConditioningSetArea
-ConditioningSetAreaPercentage ConditioningSetAreaPercentageVideo ConditioningSetAreaStrength
-ConditioningSetMask ConditioningSetTimestepRange ConditioningStableAudio ConditioningZeroOut
-ContextWindowsManual ControlNetApply ControlNetApplyAdvanced ControlNetApplySD3
-ControlNetInpaintingAliMamaApply ControlNetLoader ConvertArrayToString ConvertDictionaryToString
-ConvertStringToComboNode CosmosImageToVideoLatent CosmosPredict2ImageToVideoLatent CreateBoundingBoxes
-CreateCameraInfo CreateList CreateVideo CropByBBoxes CropMask CurveEditor CustomCombo DA3GeometryToMesh
-DA3GeometryToPointCloud DA3Inference DA3Render DCTestNode DiffControlNetLoader DifferentialDiffusion
-DiffusersLoader DisableNoise DrawBBoxes DualCFGGuider DualCLIPLoader DualModelGuider EasyCache
-ElevenLabsAudioIsolation ElevenLabsInstantVoiceClone ElevenLabsSpeechToSpeech ElevenLabsSpeechToText
-ElevenLabsTextToDialogue ElevenLabsTextToSoundEffects ElevenLabsTextToSpeech ElevenLabsVoiceSelector
-EmptyARVideoLatent EmptyAceStepLatentAudio EmptyAudio EmptyChromaRadianceLatentImage EmptyCosmosLatentVideo
-EmptyFlux2LatentImage EmptyHiDreamO1LatentImage EmptyHunyuanImageLatent EmptyHunyuanLatentVideo EmptyImage
-EmptyLTXVLatentVideo EmptyLatentAudio EmptyLatentHunyuan3Dv2 EmptyLatentImage EmptyMiniMaxH3LatentAV
-EmptyMiniMaxMusic3LatentAudio EmptyMochiLatentVideo EmptyQwenImageLayeredLatentImage EmptySD3LatentImage
-ExponentialScheduler ExtendIntermediateSigmas FeatherMask File3DToSplat FlipSigmas Flux2ImageNode
-Flux2Scheduler Flux3ImageToVideoNode Flux3TextToVideoNode Flux3VideoContinuationNode FluxDisableGuidance
-FluxEraseNode FluxGuidance FluxKVCache FluxKontextImageScale FluxKontextMultiReferenceLatentMethod
-FluxProCannyNode FluxProDepthNode FluxProExpandNode FluxProFillNode FluxProImageNode FluxProUltraImageNode
-FluxVTONode FrameInterpolate FrameInterpolationModelLoader FreSca FreeU FreeU_V2 GITSScheduler GLIGENLoader
-GLIGENTextBoxApply GLSLShader GeminiImage2Node GeminiImageNode GeminiInputFiles GeminiNanoBanana2
-GeminiNanoBanana2V2 GeminiNode GeminiNodeV2 GeminiVideoOmni GenerateTracks GetICLoRAParameters GetImageSize
-GetSplatCount GetVideoComponents GrokImageEditNode GrokImageEditNodeV2 GrokImageNode GrokVideoEditNode
-GrokVideoExtendNode GrokVideoNode GrokVideoReferenceNode GrowMask HappyHorseImageToVideoApi
-HappyHorseReferenceVideoApi HappyHorseTextToVideoApi HappyHorseVideoEditApi HeyGenAvatarVideoNode
-HeyGenCreateAvatarNode HeyGenTalkingPhotoNode HeyGenTextToSpeechNode HeyGenVideoTranslateNode
-HiDreamO1PatchSeamSmoothing HiDreamO1ReferenceImages HitPawGeneralImageEnhance HitPawVideoEnhance
-Hunyuan3Dv2Conditioning Hunyuan3Dv2ConditioningMultiView HunyuanImageToVideo HunyuanRefinerLatent
-HunyuanVideo15ImageToVideo HunyuanVideo15LatentUpscaleWithModel HunyuanVideo15SuperResolution HyperTile
-HypernetworkLoader Ideogram4Scheduler IdeogramPImage IdeogramV1 IdeogramV2 IdeogramV3 IdeogramV4 ImageAddNoise
-ImageBatch ImageBlend ImageBlur ImageColorToMask ImageCompare ImageCompositeMasked ImageCompositor ImageCrop
-ImageCropV2 ImageFlip ImageFromBatch ImageHistogram ImageInvert ImageMergeTileList ImageOnlyCheckpointLoader
-ImageOnlyCheckpointSave ImagePadForOutpaint ImageQuantize ImageRGBToYUV ImageRotate ImageScale ImageScaleBy
-ImageScaleToMaxDimension ImageScaleToTotalPixels ImageSharpen ImageStitch ImageToMask ImageUpscaleWithModel
-ImageYUVToRGB InpaintModelConditioning InstructPixToPixConditioning InvertBooleanNode InvertMask
-JoinAudioChannels JoinImageWithAlpha JsonExtractString KSampler KSamplerAdvanced KSamplerSelect
-Kandinsky5ImageToVideo KarrasScheduler KlingAvatarNode KlingCameraControlI2VNode KlingCameraControlT2VNode
-KlingCameraControls KlingDualCharacterVideoEffectNode KlingFirstLastFrameNode KlingImage2VideoNode
-KlingImageGenerationNode KlingImageToVideoWithAudio KlingLipSyncAudioToVideoNode KlingLipSyncTextToVideoNode
-KlingMotionControl KlingOmniProEditVideoNode KlingOmniProFirstLastFrameNode KlingOmniProImageNode
-KlingOmniProImageToVideoNode KlingOmniProTextToVideoNode KlingOmniProVideoToVideoNode
-KlingSingleImageVideoEffectNode KlingStartEndFrameNode KlingTextToVideoNode KlingTextToVideoWithAudio
-KlingVideoExtendNode KlingVideoNode KlingVirtualTryOnNode Krea2ImageNode Krea2StyleReferenceNode
-LTXAVTextEncoderLoader LTXVAddGuide LTXVAudioVAEDecode LTXVAudioVAEEncode LTXVAudioVAELoader
-LTXVConcatAVLatent LTXVConditioning LTXVCropGuides LTXVDualCFGGuider LTXVDurationPredictor
-LTXVEmptyLatentAudio LTXVImgToVideo LTXVImgToVideoInplace LTXVLatentUpsampler LTXVModalityGuidance
-LTXVPreprocess LTXVReferenceAudio LTXVScheduler LTXVSeparateAVLatent LTXVSpatioTemporalGuidance
-LaplaceScheduler LatentAdd LatentApplyOperation LatentApplyOperationCFG LatentBatch LatentBatchSeedBehavior
-LatentBlend LatentComposite LatentCompositeMasked LatentConcat LatentCrop LatentCut LatentCutToBatch
-LatentFlip LatentFromBatch LatentInterpolate LatentMultiply LatentOperationSharpen
-LatentOperationTonemapReinhard LatentRotate LatentSubtract LatentUpscale LatentUpscaleBy
-LatentUpscaleModelLoader LayersFromBoundingBoxes LazyCache Load3D Load3DAdvanced Load3DAnimation LoadAudio
-LoadBackgroundRemovalModel LoadDA3Model LoadImage LoadImageDataSetFromFolder LoadImageMask LoadImageOutput
-LoadImageSetFromFolderNode LoadImageTextDataSetFromFolder LoadImageTextSetFromFolderNode LoadLatent
-LoadMediaPipeFaceLandmarker LoadMoGeModel LoadTrainingDataset LoadVideo LoadVideoDataSetFromFolder
-LoadVideoTextDataSetFromFolder LoraLoader LoraLoaderBypass LoraLoaderBypassModelOnly LoraLoaderModelOnly
-LoraModelLoader LoraSave LossGraphNode LotusConditioning LtxApi25AudioToVideo LtxApi25ImageToVideo
-LtxApi25TextToVideo LtxvApiImageToVideo LtxvApiTextToVideo LumaConceptsNode LumaImageEditNode2
-LumaImageModifyNode LumaImageNode LumaImageNode2 LumaImageToVideoNode LumaRay32ExtendVideoNode
-LumaRay32ImageToVideoNode LumaRay32KeyframeNode LumaRay32KeyframesToVideoNode LumaRay32TextToVideoNode
-LumaRay32VideoEditNode LumaRay32VideoReframeNode LumaReferenceNode LumaVideoNode MagnificImageRelightNode
-MagnificImageSkinEnhancerNode MagnificImageStyleTransferNode MagnificImageUpscalerCreativeNode
-MagnificImageUpscalerPreciseV2Node Mahiro MakeTrainingDataset ManualSigmas MaskComposite MaskPreview
-MaskToImage MediaPipeFaceLandmarker MediaPipeFaceMask MediaPipeFaceMeshVisualize MergeSplat
-MeshyAnimateModelNode MeshyImageToModelNode MeshyMultiImageToModelNode MeshyRefineNode MeshyRigModelNode
-MeshyTextToModelNode MeshyTextureNode MiniMaxH3ImageToVideo MiniMaxH3ReferenceToVideo MiniMaxH3SigmaShift
-MiniMaxMusic3TextEncode MinimaxHailuo03ContextIRNode MinimaxHailuo03FirstLastFrameNode
-MinimaxHailuo03ReferenceNode MinimaxHailuo03RegenerateNode MinimaxHailuo03TextToVideoNode
-MinimaxHailuoVideoNode MinimaxImageToVideoNode MinimaxSubjectToVideoNode MinimaxTextToVideoNode MoGeInference
-MoGePanoramaInference MoGePointMapToMesh MoGeRender ModelAttentionBackend ModelComputeDtype ModelMergeAdd
-ModelMergeAuraflow ModelMergeBlocks ModelMergeCosmos14B ModelMergeCosmos7B ModelMergeCosmosPredict2_14B
-ModelMergeCosmosPredict2_2B ModelMergeFlux1 ModelMergeKrea2 ModelMergeLTXV ModelMergeMochiPreview
-ModelMergeQwenImage ModelMergeSD1 ModelMergeSD2 ModelMergeSD35_Large ModelMergeSD3_2B ModelMergeSDXL
-ModelMergeSimple ModelMergeSubtract ModelMergeWAN2_1 ModelNoiseScale ModelPatchLoader ModelSamplingAuraFlow
-ModelSamplingContinuousEDM ModelSamplingContinuousV ModelSamplingDiscrete ModelSamplingFlux ModelSamplingLTXV
-ModelSamplingSD3 ModelSamplingStableCascade ModelSave MoonvalleyImg2VideoNode MoonvalleyTxt2VideoNode
-MoonvalleyVideo2VideoNode Morphology MultiGPU_Options MultiGPU_WorkUnits NAGuidance NormalizeVideoLatentStart
-OpenAIChatConfig OpenAIChatNode OpenAIDalle2 OpenAIDalle3 OpenAIGPTImage1 OpenAIGPTImageNodeV2
-OpenAIInputFiles OpenAIVideoSora2 OpenRouterLLMNode OpticalFlowLoader OptimalStepsScheduler Painter
-PatchModelAddDownscale PerpNeg PerpNegGuider PerturbedAttentionGuidance PhotoMakerEncode PhotoMakerLoader
-PiDConditioning PikaImageToVideoNode2_2 PikaScenesV2_2 PikaStartEndFrameNode2_2 PikaTextToVideoNode2_2
-Pikadditions Pikaffects Pikaswaps PixverseImageToVideoNode PixverseTemplateNode PixverseTextToVideoNode
-PixverseTransitionVideoNode PolyexponentialScheduler PorterDuffImageComposite Preview3D Preview3DAdvanced
-Preview3DAnimation PreviewAny PreviewAudio PreviewGaussianSplat PreviewImage PreviewPointCloud
-PrimitiveBoolean PrimitiveBoundingBox PrimitiveFloat PrimitiveInt PrimitiveString PrimitiveStringMultiline
-QuadrupleCLIPLoader QuiverImageToSVGNode QuiverTextToSVGNode QwenImageDiffsynthControlnet QwenImageEditApi
-QwenImageTextToImageApi RTDETR_detect RandomNoise RebatchImages RebatchLatents RecordAudio RecraftColorRGB
-RecraftControls RecraftCreateStyleNode RecraftCreativeUpscaleNode RecraftCrispUpscaleNode
-RecraftImageInpaintingNode RecraftImageToImageNode RecraftRemoveBackgroundNode RecraftReplaceBackgroundNode
-RecraftStyleV3DigitalIllustration RecraftStyleV3InfiniteStyleLibrary RecraftStyleV3LogoRaster
-RecraftStyleV3RealisticImage RecraftStyleV3VectorIllustrationNode RecraftTextToImageNode
-RecraftTextToVectorNode RecraftV4TextToImageNode RecraftV4TextToVectorNode RecraftVectorizeImageNode
-ReferenceLatent ReferenceTimbreAudio RegexExtract RegexMatch RegexReplace RemoveBackground RenderSplat
-RenormCFG RepeatImageBatch RepeatLatentBatch ReplaceVideoLatentFrames RescaleCFG ResizeAndPadImage
-ResizeImageMaskNode ResizeImagesByLongerEdge ResolutionBucket ResolutionSelector ReveImageCreateNode
-ReveImageEditNode ReveImageRemixNode Rodin3D_Detail Rodin3D_Gen2 Rodin3D_Gen25_Image Rodin3D_Gen25_Text
-Rodin3D_Regular Rodin3D_Sketch Rodin3D_Smooth RunwayAleph2KeyframeNode RunwayAleph2PromptImageNode
-RunwayAleph2VideoToVideoNode RunwayFirstLastFrameNode RunwayImageToVideoNodeGen3a RunwayImageToVideoNodeGen4
-RunwayTextToImageNode SAM3_Detect SAM3_TrackPreview SAM3_TrackToMask SAM3_VideoTrack SCAIL2ColoredMask
-SDPoseDrawKeypoints SDPoseFaceBBoxes SDPoseKeypointExtractor SDTurboScheduler SDV_img2vid_Conditioning
-SD_4XUpscale_Conditioning SUPIRApply SV3D_Conditioning SVD_img2vid_Conditioning SamplerARVideo SamplerCustom
-SamplerCustomAdvanced SamplerDPMAdaptative SamplerDPMPP_2M_SDE SamplerDPMPP_2S_Ancestral SamplerDPMPP_3M_SDE
-SamplerDPMPP_SDE SamplerER_SDE SamplerEulerAncestral SamplerEulerAncestralCFGPP SamplerEulerCFGpp SamplerLCM
-SamplerLCMUpscale SamplerLMS SamplerSASolver SamplerSEEDS2 SamplingPercentToSigma Save3DAdvanced
-SaveAnimatedPNG SaveAnimatedWEBP SaveAudio SaveAudioAdvanced SaveAudioMP3 SaveAudioOpus SaveGLB
-SaveGaussianSplat SaveImage SaveImageAdvanced SaveImageDataSetToFolder SaveImageTextDataSetToFolder SaveLatent
-SaveLoRA SaveLoRANode SavePointCloud SaveSVGNode SaveText SaveTrainingDataset SaveVideo SaveWEBM ScaleROPE
-SeedNode SeedVR2Conditioning SeedVR2PostProcessing SeedVR2Preprocess SeedVR2TemporalChunk SeedVR2TemporalMerge
-SelectCLIPDevice SelectModelDevice SelectVAEDevice SelfAttentionGuidance SetFirstSigma SetLatentNoiseMask
-SetUnionControlNetType ShuffleImageTextDataset ShuffleVideoDataset ShuffleVideoTextDataset
-SkipLayerGuidanceDiT SkipLayerGuidanceDiTSimple SkipLayerGuidanceSD3 SolidMask SoniloTextToMusic
-SoniloVideoToMusic SplatToFile3D SplatToMesh SplitAudioChannels SplitImageToTileList SplitImageWithAlpha
-SplitSigmas SplitSigmasDenoise StabilityAudioInpaint StabilityAudioToAudio StabilityStableImageSD_3_5Node
-StabilityStableImageUltraNode StabilityTextToAudio StabilityUpscaleConservativeNode
-StabilityUpscaleCreativeNode StabilityUpscaleFastNode StableCascade_EmptyLatentImage
-StableCascade_StageB_Conditioning StableCascade_StageC_VAEEncode StableCascade_SuperResolutionControlnet
-StableZero123_Conditioning StableZero123_Conditioning_Batched StringCompare StringConcatenate StringContains
-StringFormat StringLength StringReplace StringSubstring StringTrim StyleModelApply StyleModelLoader
-SyncLipSyncNode SyncTalkingImageNode T2IAdapterLoader T5TokenizerOptions TCFG TemporalScoreRescaling
-Tencent3DPartNode Tencent3DTextureEditNode TencentImageToModelNode TencentModelTo3DUVNode
-TencentSmartTopologyNode TencentTextToModelNode TextEncodeAceStepAudio TextEncodeBooguEdit
-TextEncodeHunyuanVideo_ImageToVideo TextEncodeJoyImageEdit TextEncodeMageFlowEdit TextEncodeQwenImageEdit
-TextEncodeQwenImageEditPlus TextEncodeZImageOmni TextGenerate TextGenerateLTX2Prompt TextOverlay ThresholdMask
-TomePatchModel TopazImageEnhance TopazImageEnhanceV2 TopazVideoEnhance TopazVideoEnhanceV2 TorchCompileModel
-TrainLoraNode TransformSplat TrimAudioDuration TrimVideoLatent TripleCLIPLoader TripoConversionNode
-TripoImageToModelNode TripoImportModelNode TripoMultiviewToModelNode TripoP1ImageToModelNode
-TripoP1MultiviewToModelNode TripoP1TextToModelNode TripoRefineNode TripoRetargetNode TripoRigNode
-TripoSplatConditioning TripoSplatPreprocessImage TripoSplatSamplingPreview TripoTextToModelNode
-TripoTextureNode UNETLoader UNetCrossAttentionMultiply UNetSelfAttentionMultiply UNetTemporalAttentionMultiply
-USOStyleReference UpscaleModelLoader VAEDecode VAEDecodeAudio VAEDecodeAudioTiled VAEDecodeHunyuan3D
-VAEDecodeTiled VAEDecodeTripoSplat VAEEncode VAEEncodeAudio VAEEncodeForInpaint VAEEncodeTiled VAELoader
-VAESave VOIDInpaintConditioning VOIDQuadmaskPreprocess VOIDSampler VOIDWarpedNoise VOIDWarpedNoiseSource
-VPScheduler Veo3FirstLastFrameNode Veo3VideoGenerationNode VeoVideoGenerationNode VideoFrameSample
-VideoLinearCFGGuidance VideoRandomTemporalCrop VideoTemporalCrop VideoTriangleCFGGuidance
-Vidu2ImageToVideoNode Vidu2ReferenceVideoNode Vidu2StartEndToVideoNode Vidu2TextToVideoNode
-Vidu3ImageToVideoNode Vidu3StartEndToVideoNode Vidu3TextToVideoNode ViduExtendVideoNode ViduImageToVideoNode
-ViduMultiFrameVideoNode ViduReferenceVideoNode ViduStartEndToVideoNode ViduTextToVideoNode VoxelToMesh
-VoxelToMeshBasic Wan22FunControlToVideo Wan22ImageToVideoLatent Wan2ImageToVideoApi Wan2ReferenceVideoApi
-Wan2TextToVideoApi Wan2VideoContinuationApi Wan2VideoEditApi WanAnimate2Cache WanAnimate2ToVideo
-WanAnimateToVideo WanCameraEmbedding WanCameraImageToVideo WanDancerEncodeAudio WanDancerPadKeyframes
-WanDancerPadKeyframesList WanDancerVideo WanFirstLastFrameToVideo WanFunControlToVideo WanFunInpaintToVideo
-WanHuMoImageToVideo WanImageToImageApi WanImageToVideo WanImageToVideoApi WanInfiniteTalkToVideo
-WanMoveConcatTrack WanMoveTrackToVideo WanMoveTracksFromCoords WanMoveVisualizeTracks WanPhantomSubjectToVideo
-WanReferenceVideoApi WanSCAILToVideo WanSoundImageToVideo WanSoundImageToVideoExtend WanTextToImageApi
-WanTextToVideoApi WanTrackToVideo WanUni3CControlnetApply WanVaceToVideo WavespeedFlashVSRNode
-WavespeedImageUpscaleNode WebcamCapture ZImageFunControlnet unCLIPCheckpointLoader unCLIPConditioning
-wanBlockSwap
-"""
-NAMES = tuple(_LISTED.split())
+LOCAL = (
+    "APG", "ARVideoI2V", "AddLayer", "AddNoise", "AddTextPrefix", "AddTextSuffix", "AdjustBrightness",
+    "AdjustContrast", "AlignYourStepsScheduler", "AnimaLLLiteApply", "AudioAdjustVolume", "AudioConcat",
+    "AudioEncoderEncode", "AudioEncoderLoader", "AudioEqualizer3Band", "AudioMerge", "AutogrowNamesTestNode",
+    "AutogrowPrefixTestNode", "BasicGuider", "BasicScheduler", "BatchImagesMasksLatentsNode",
+    "BatchImagesNode", "BatchLatentsNode", "BatchMasksNode", "BerniniConditioning", "BetaSamplingScheduler",
+    "BuildJsonPromptIdeogram", "CFGGuider", "CFGNorm", "CFGOverride", "CFGZeroStar", "CLIPAttentionMultiply",
+    "CLIPLoader", "CLIPMergeAdd", "CLIPMergeSimple", "CLIPMergeSubtract", "CLIPSave", "CLIPSetLastLayer",
+    "CLIPTextEncode", "CLIPTextEncodeControlnet", "CLIPTextEncodeFlux", "CLIPTextEncodeHiDream",
+    "CLIPTextEncodeHunyuanDiT", "CLIPTextEncodeKandinsky5", "CLIPTextEncodeLumina2",
+    "CLIPTextEncodePixArtAlpha", "CLIPTextEncodeSD3", "CLIPTextEncodeSDXL", "CLIPTextEncodeSDXLRefiner",
+    "CLIPVisionEncode", "CLIPVisionLoader", "Canny", "CaseConverter", "CenterCropImages", "CheckpointLoader",
+    "CheckpointLoaderSimple", "CheckpointSave", "ChromaRadianceOptions", "ColorToRGBInt", "ColorTransfer",
+    "CombineHooks2", "CombineHooks4", "CombineHooks8", "ComboOptionTestNode", "ComfyAndNode",
+    "ComfyMathExpression", "ComfyNotNode", "ComfyNumberConvert", "ComfyOrNode", "ComfySoftSwitchNode",
+    "ComfySwitchNode", "ConditioningAverage", "ConditioningCombine", "ConditioningConcat",
+    "ConditioningMultiply", "ConditioningSetArea", "ConditioningSetAreaPercentage",
+    "ConditioningSetAreaPercentageVideo", "ConditioningSetAreaStrength", "ConditioningSetDefaultCombine",
+    "ConditioningSetMask", "ConditioningSetProperties", "ConditioningSetPropertiesAndCombine",
+    "ConditioningSetTimestepRange", "ConditioningStableAudio", "ConditioningTimestepsRange",
+    "ConditioningZeroOut", "ContextWindowsManual", "ControlNetApply", "ControlNetApplyAdvanced",
+    "ControlNetApplySD3", "ControlNetInpaintingAliMamaApply", "ControlNetLoader", "ConvertArrayToString",
+    "ConvertDictionaryToString", "ConvertStringToComboNode", "CosmosImageToVideoLatent",
+    "CosmosPredict2ImageToVideoLatent", "CreateBoundingBoxes", "CreateCameraInfo", "CreateHookKeyframe",
+    "CreateHookKeyframesFromFloats", "CreateHookKeyframesInterpolated", "CreateHookLora",
+    "CreateHookLoraModelOnly", "CreateHookModelAsLora", "CreateHookModelAsLoraModelOnly", "CreateList",
+    "CreateVideo", "CropByBBoxes", "CropMask", "CurveEditor", "CustomCombo", "DA3GeometryToMesh",
+    "DA3GeometryToPointCloud", "DA3Inference", "DA3Render", "DCTestNode", "DiffControlNetLoader",
+    "DifferentialDiffusion", "DiffusersLoader", "DisableNoise", "DrawBBoxes", "DualCFGGuider",
+    "DualCLIPLoader", "DualModelGuider", "EasyCache", "EmptyARVideoLatent", "EmptyAceStep1.5LatentAudio",
+    "EmptyAceStepLatentAudio", "EmptyAudio", "EmptyChromaRadianceLatentImage", "EmptyCosmosLatentVideo",
+    "EmptyFlux2LatentImage", "EmptyHiDreamO1LatentImage", "EmptyHunyuanImageLatent",
+    "EmptyHunyuanLatentVideo", "EmptyHunyuanVideo15Latent", "EmptyImage", "EmptyLTXVLatentVideo",
+    "EmptyLatentAudio", "EmptyLatentHunyuan3Dv2", "EmptyLatentImage", "EmptyMiniMaxH3LatentAV",
+    "EmptyMiniMaxMusic3LatentAudio", "EmptyMochiLatentVideo", "EmptyQwenImageLayeredLatentImage",
+    "EmptySD3LatentImage", "Epsilon Scaling", "ExponentialScheduler", "ExtendIntermediateSigmas",
+    "FeatherMask", "File3DToSplat", "FlipSigmas", "Flux2Scheduler", "FluxDisableGuidance", "FluxGuidance",
+    "FluxKVCache", "FluxKontextImageScale", "FluxKontextMultiReferenceLatentMethod", "FrameInterpolate",
+    "FrameInterpolationModelLoader", "FreSca", "FreeU", "FreeU_V2", "GITSScheduler", "GLIGENLoader",
+    "GLIGENTextBoxApply", "GLSLShader", "GenerateTracks", "GetICLoRAParameters", "GetImageSize",
+    "GetSplatCount", "GetVideoComponents", "GrowMask", "HiDreamO1PatchSeamSmoothing",
+    "HiDreamO1ReferenceImages", "Hunyuan3Dv2Conditioning", "Hunyuan3Dv2ConditioningMultiView",
+    "HunyuanImageToVideo", "HunyuanRefinerLatent", "HunyuanVideo15ImageToVideo",
+    "HunyuanVideo15LatentUpscaleWithModel", "HunyuanVideo15SuperResolution", "HyperTile",
+    "HypernetworkLoader", "Ideogram4Scheduler", "ImageAddNoise", "ImageBatch", "ImageBlend", "ImageBlur",
+    "ImageColorToMask", "ImageCompare", "ImageCompositeMasked", "ImageCompositor", "ImageCrop", "ImageCropV2",
+    "ImageDeduplication", "ImageFlip", "ImageFromBatch", "ImageGrid", "ImageHistogram", "ImageInvert",
+    "ImageMergeTileList", "ImageOnlyCheckpointLoader", "ImageOnlyCheckpointSave", "ImagePadForOutpaint",
+    "ImageQuantize", "ImageRGBToYUV", "ImageRotate", "ImageScale", "ImageScaleBy", "ImageScaleToMaxDimension",
+    "ImageScaleToTotalPixels", "ImageSharpen", "ImageStitch", "ImageToMask", "ImageUpscaleWithModel",
+    "ImageYUVToRGB", "InpaintModelConditioning", "InstructPixToPixConditioning", "InvertBooleanNode",
+    "InvertMask", "JoinAudioChannels", "JoinImageWithAlpha", "JsonExtractString", "KSampler",
+    "KSamplerAdvanced", "KSamplerSelect", "Kandinsky5ImageToVideo", "KarrasScheduler",
+    "LTXAVTextEncoderLoader", "LTXVAddGuide", "LTXVAudioVAEDecode", "LTXVAudioVAEEncode",
+    "LTXVAudioVAELoader", "LTXVConcatAVLatent", "LTXVConditioning", "LTXVContextWindows", "LTXVCropGuides",
+    "LTXVDualCFGGuider", "LTXVDurationPredictor", "LTXVEmptyLatentAudio", "LTXVImgToVideo",
+    "LTXVImgToVideoInplace", "LTXVLatentUpsampler", "LTXVModalityGuidance", "LTXVPreprocess",
+    "LTXVReferenceAudio", "LTXVScheduler", "LTXVSeparateAVLatent", "LTXVSpatioTemporalGuidance",
+    "LaplaceScheduler", "LatentAdd", "LatentApplyOperation", "LatentApplyOperationCFG", "LatentBatch",
+    "LatentBatchSeedBehavior", "LatentBlend", "LatentComposite", "LatentCompositeMasked", "LatentConcat",
+    "LatentCrop", "LatentCut", "LatentCutToBatch", "LatentFlip", "LatentFromBatch", "LatentInterpolate",
+    "LatentMultiply", "LatentOperationSharpen", "LatentOperationTonemapReinhard", "LatentRotate",
+    "LatentSubtract", "LatentUpscale", "LatentUpscaleBy", "LatentUpscaleModelLoader",
+    "LayersFromBoundingBoxes", "LazyCache", "Load3D", "Load3DAdvanced", "Load3DAnimation", "LoadAudio",
+    "LoadBackgroundRemovalModel", "LoadDA3Model", "LoadImage", "LoadImageDataSetFromFolder", "LoadImageMask",
+    "LoadImageOutput", "LoadImageSetFromFolderNode", "LoadImageTextDataSetFromFolder",
+    "LoadImageTextSetFromFolderNode", "LoadLatent", "LoadMediaPipeFaceLandmarker", "LoadMoGeModel",
+    "LoadTrainingDataset", "LoadVideo", "LoadVideoDataSetFromFolder", "LoadVideoTextDataSetFromFolder",
+    "LoraLoader", "LoraLoaderBypass", "LoraLoaderBypassModelOnly", "LoraLoaderModelOnly", "LoraModelLoader",
+    "LoraSave", "LossGraphNode", "LotusConditioning", "Mahiro", "MakeTrainingDataset", "ManualSigmas",
+    "MaskComposite", "MaskPreview", "MaskToImage", "MediaPipeFaceLandmarker", "MediaPipeFaceMask",
+    "MediaPipeFaceMeshVisualize", "MergeImageLists", "MergeSplat", "MergeTextLists", "MiniMaxH3ImageToVideo",
+    "MiniMaxH3ReferenceToVideo", "MiniMaxH3SigmaShift", "MiniMaxMusic3TextEncode", "MoGeInference",
+    "MoGePanoramaInference", "MoGePointMapToMesh", "MoGeRender", "ModelAttentionBackend", "ModelComputeDtype",
+    "ModelMergeAdd", "ModelMergeAuraflow", "ModelMergeBlocks", "ModelMergeCosmos14B", "ModelMergeCosmos7B",
+    "ModelMergeCosmosPredict2_14B", "ModelMergeCosmosPredict2_2B", "ModelMergeFlux1", "ModelMergeKrea2",
+    "ModelMergeLTXV", "ModelMergeMochiPreview", "ModelMergeQwenImage", "ModelMergeSD1", "ModelMergeSD2",
+    "ModelMergeSD35_Large", "ModelMergeSD3_2B", "ModelMergeSDXL", "ModelMergeSimple", "ModelMergeSubtract",
+    "ModelMergeWAN2_1", "ModelNoiseScale", "ModelPatchLoader", "ModelSamplingAuraFlow",
+    "ModelSamplingContinuousEDM", "ModelSamplingContinuousV", "ModelSamplingDiscrete", "ModelSamplingFlux",
+    "ModelSamplingLTXV", "ModelSamplingSD3", "ModelSamplingStableCascade", "ModelSave", "Morphology",
+    "MultiGPU_Options", "MultiGPU_WorkUnits", "NAGuidance", "NormalizeImages", "NormalizeVideoLatentStart",
+    "OpticalFlowLoader", "OptimalStepsScheduler", "Painter", "PairConditioningCombine",
+    "PairConditioningSetDefaultCombine", "PairConditioningSetProperties",
+    "PairConditioningSetPropertiesAndCombine", "PatchModelAddDownscale", "PerpNeg", "PerpNegGuider",
+    "PerturbedAttentionGuidance", "PhotoMakerEncode", "PhotoMakerLoader", "PiDConditioning",
+    "PolyexponentialScheduler", "PorterDuffImageComposite", "Preview3D", "Preview3DAdvanced",
+    "Preview3DAnimation", "PreviewAny", "PreviewAudio", "PreviewGaussianSplat", "PreviewImage",
+    "PreviewPointCloud", "PrimitiveBoolean", "PrimitiveBoundingBox", "PrimitiveFloat", "PrimitiveInt",
+    "PrimitiveString", "PrimitiveStringMultiline", "QuadrupleCLIPLoader", "QwenImageDiffsynthControlnet",
+    "RTDETR_detect", "RandomCropImages", "RandomNoise", "RebatchImages", "RebatchLatents", "RecordAudio",
+    "ReferenceLatent", "ReferenceTimbreAudio", "RegexExtract", "RegexMatch", "RegexReplace",
+    "RemoveBackground", "RenderSplat", "RenormCFG", "RepeatImageBatch", "RepeatLatentBatch", "ReplaceText",
+    "ReplaceVideoLatentFrames", "RescaleCFG", "ResizeAndPadImage", "ResizeImageMaskNode",
+    "ResizeImagesByLongerEdge", "ResizeImagesByShorterEdge", "ResolutionBucket", "ResolutionSelector",
+    "SAM3_Detect", "SAM3_TrackPreview", "SAM3_TrackToMask", "SAM3_VideoTrack", "SCAIL2ColoredMask",
+    "SDPoseDrawKeypoints", "SDPoseFaceBBoxes", "SDPoseKeypointExtractor", "SDTurboScheduler",
+    "SDV_img2vid_Conditioning", "SD_4XUpscale_Conditioning", "SUPIRApply", "SV3D_Conditioning",
+    "SVD_img2vid_Conditioning", "SamplerARVideo", "SamplerCustom", "SamplerCustomAdvanced",
+    "SamplerDPMAdaptative", "SamplerDPMPP_2M_SDE", "SamplerDPMPP_2S_Ancestral", "SamplerDPMPP_3M_SDE",
+    "SamplerDPMPP_SDE", "SamplerER_SDE", "SamplerEulerAncestral", "SamplerEulerAncestralCFGPP",
+    "SamplerEulerCFGpp", "SamplerLCM", "SamplerLCMUpscale", "SamplerLMS", "SamplerSASolver", "SamplerSEEDS2",
+    "SamplingPercentToSigma", "Save3DAdvanced", "SaveAnimatedPNG", "SaveAnimatedWEBP", "SaveAudio",
+    "SaveAudioAdvanced", "SaveAudioMP3", "SaveAudioOpus", "SaveGLB", "SaveGaussianSplat", "SaveImage",
+    "SaveImageAdvanced", "SaveImageDataSetToFolder", "SaveImageTextDataSetToFolder", "SaveLatent", "SaveLoRA",
+    "SaveLoRANode", "SavePointCloud", "SaveSVGNode", "SaveText", "SaveTrainingDataset", "SaveVideo",
+    "SaveWEBM", "ScaleROPE", "SeedNode", "SeedVR2Conditioning", "SeedVR2PostProcessing", "SeedVR2Preprocess",
+    "SeedVR2TemporalChunk", "SeedVR2TemporalMerge", "SelectCLIPDevice", "SelectModelDevice",
+    "SelectVAEDevice", "SelfAttentionGuidance", "SetClipHooks", "SetFirstSigma", "SetHookKeyframes",
+    "SetLatentNoiseMask", "SetUnionControlNetType", "ShuffleDataset", "ShuffleImageTextDataset",
+    "ShuffleVideoDataset", "ShuffleVideoTextDataset", "SkipLayerGuidanceDiT", "SkipLayerGuidanceDiTSimple",
+    "SkipLayerGuidanceSD3", "SolidMask", "SplatToFile3D", "SplatToMesh", "SplitAudioChannels",
+    "SplitImageToTileList", "SplitImageWithAlpha", "SplitSigmas", "SplitSigmasDenoise",
+    "StableCascade_EmptyLatentImage", "StableCascade_StageB_Conditioning", "StableCascade_StageC_VAEEncode",
+    "StableCascade_SuperResolutionControlnet", "StableZero123_Conditioning",
+    "StableZero123_Conditioning_Batched", "StringCompare", "StringConcatenate", "StringContains",
+    "StringFormat", "StringLength", "StringReplace", "StringSubstring", "StringTrim", "StripWhitespace",
+    "StyleModelApply", "StyleModelLoader", "T2IAdapterLoader", "T5TokenizerOptions", "TCFG",
+    "TemporalScoreRescaling", "TextEncodeAceStepAudio", "TextEncodeAceStepAudio1.5", "TextEncodeBooguEdit",
+    "TextEncodeHunyuanVideo_ImageToVideo", "TextEncodeJoyImageEdit", "TextEncodeMageFlowEdit",
+    "TextEncodeQwenImageEdit", "TextEncodeQwenImageEditPlus", "TextEncodeZImageOmni", "TextGenerate",
+    "TextGenerateLTX2Prompt", "TextOverlay", "TextToLowercase", "TextToUppercase", "ThresholdMask",
+    "TomePatchModel", "TorchCompileModel", "TrainLoraNode", "TransformSplat", "TrimAudioDuration",
+    "TrimVideoLatent", "TripleCLIPLoader", "TripoSplatConditioning", "TripoSplatPreprocessImage",
+    "TripoSplatSamplingPreview", "TruncateText", "UNETLoader", "UNetCrossAttentionMultiply",
+    "UNetSelfAttentionMultiply", "UNetTemporalAttentionMultiply", "USOStyleReference", "UpscaleModelLoader",
+    "VAEDecode", "VAEDecodeAudio", "VAEDecodeAudioTiled", "VAEDecodeHunyuan3D", "VAEDecodeTiled",
+    "VAEDecodeTripoSplat", "VAEEncode", "VAEEncodeAudio", "VAEEncodeForInpaint", "VAEEncodeTiled",
+    "VAELoader", "VAESave", "VOIDInpaintConditioning", "VOIDQuadmaskPreprocess", "VOIDSampler",
+    "VOIDWarpedNoise", "VOIDWarpedNoiseSource", "VPScheduler", "Video Slice", "VideoFrameSample",
+    "VideoLinearCFGGuidance", "VideoRandomTemporalCrop", "VideoTemporalCrop", "VideoTriangleCFGGuidance",
+    "VoxelToMesh", "VoxelToMeshBasic", "Wan22FunControlToVideo", "Wan22ImageToVideoLatent",
+    "WanAnimate2Cache", "WanAnimate2ToVideo", "WanAnimateToVideo", "WanCameraEmbedding",
+    "WanCameraImageToVideo", "WanContextWindowsManual", "WanDancerEncodeAudio", "WanDancerPadKeyframes",
+    "WanDancerPadKeyframesList", "WanDancerVideo", "WanFirstLastFrameToVideo", "WanFunControlToVideo",
+    "WanFunInpaintToVideo", "WanHuMoImageToVideo", "WanImageToVideo", "WanInfiniteTalkToVideo",
+    "WanMoveConcatTrack", "WanMoveTrackToVideo", "WanMoveTracksFromCoords", "WanMoveVisualizeTracks",
+    "WanPhantomSubjectToVideo", "WanSCAILToVideo", "WanSoundImageToVideo", "WanSoundImageToVideoExtend",
+    "WanTrackToVideo", "WanUni3CControlnetApply", "WanVaceToVideo", "WebcamCapture", "ZImageFunControlnet",
+    "unCLIPCheckpointLoader", "unCLIPConditioning", "wanBlockSwap",
+)  # fmt: skip
+# Those that --disable-api-nodes turns off.
+API = (
+    "BeebleSwitchXImageEdit", "BeebleSwitchXVideoEdit", "BriaEraser", "BriaExpandImage", "BriaGenFill",
+    "BriaImageEditNode", "BriaIncreaseResolution", "BriaRemoveImageBackground", "BriaRemoveVideoBackground",
+    "BriaTransparentVideoBackground", "BriaVideoGreenScreen", "BriaVideoReplaceBackground",
+    "ByteDance2FirstLastFrameNode", "ByteDance2ReferenceNode", "ByteDance2TextToVideoNode",
+    "ByteDanceCreateImageAsset", "ByteDanceCreateVideoAsset", "ByteDanceFirstLastFrameNode",
+    "ByteDanceImageEditNode", "ByteDanceImageNode", "ByteDanceImageReferenceNode",
+    "ByteDanceImageToVideoNode", "ByteDanceSeedAudio", "ByteDanceSeedNode",
+    "ByteDanceSeedreamLayerSeparationNode", "ByteDanceSeedreamNode", "ByteDanceSeedreamNodeV2",
+    "ByteDanceTextToVideoNode", "ClaudeNode", "ElevenLabsAudioIsolation", "ElevenLabsInstantVoiceClone",
+    "ElevenLabsSpeechToSpeech", "ElevenLabsSpeechToText", "ElevenLabsTextToDialogue",
+    "ElevenLabsTextToSoundEffects", "ElevenLabsTextToSpeech", "ElevenLabsVoiceSelector", "Flux2ImageNode",
+    "Flux2MaxImageNode", "Flux2ProImageNode", "Flux3ImageToVideoNode", "Flux3TextToVideoNode",
+    "Flux3VideoContinuationNode", "FluxEraseNode", "FluxKontextMaxImageNode", "FluxKontextProImageNode",
+    "FluxProCannyNode", "FluxProDepthNode", "FluxProExpandNode", "FluxProFillNode", "FluxProImageNode",
+    "FluxProUltraImageNode", "FluxVTONode", "GeminiImage2Node", "GeminiImageNode", "GeminiInputFiles",
+    "GeminiNanoBanana2", "GeminiNanoBanana2V2", "GeminiNode", "GeminiNodeV2", "GeminiVideoOmni",
+    "GrokImageEditNode", "GrokImageEditNodeV2", "GrokImageNode", "GrokVideoEditNode", "GrokVideoExtendNode",
+    "GrokVideoNode", "GrokVideoReferenceNode", "HappyHorseImageToVideoApi", "HappyHorseReferenceVideoApi",
+    "HappyHorseTextToVideoApi", "HappyHorseVideoEditApi", "HeyGenAvatarVideoNode", "HeyGenCreateAvatarNode",
+    "HeyGenTalkingPhotoNode", "HeyGenTextToSpeechNode", "HeyGenVideoTranslateNode",
+    "HitPawGeneralImageEnhance", "HitPawVideoEnhance", "IdeogramPImage", "IdeogramV1", "IdeogramV2",
+    "IdeogramV3", "IdeogramV4", "KlingAvatarNode", "KlingCameraControlI2VNode", "KlingCameraControlT2VNode",
+    "KlingCameraControls", "KlingDualCharacterVideoEffectNode", "KlingFirstLastFrameNode",
+    "KlingImage2VideoNode", "KlingImageGenerationNode", "KlingImageToVideoWithAudio",
+    "KlingLipSyncAudioToVideoNode", "KlingLipSyncTextToVideoNode", "KlingMotionControl",
+    "KlingOmniProEditVideoNode", "KlingOmniProFirstLastFrameNode", "KlingOmniProImageNode",
+    "KlingOmniProImageToVideoNode", "KlingOmniProTextToVideoNode", "KlingOmniProVideoToVideoNode",
+    "KlingSingleImageVideoEffectNode", "KlingStartEndFrameNode", "KlingTextToVideoNode",
+    "KlingTextToVideoWithAudio", "KlingVideoExtendNode", "KlingVideoNode", "KlingVirtualTryOnNode",
+    "Krea2ImageNode", "Krea2StyleReferenceNode", "LtxApi25AudioToVideo", "LtxApi25ImageToVideo",
+    "LtxApi25TextToVideo", "LtxvApiImageToVideo", "LtxvApiTextToVideo", "LumaConceptsNode",
+    "LumaImageEditNode2", "LumaImageModifyNode", "LumaImageNode", "LumaImageNode2", "LumaImageToVideoNode",
+    "LumaRay32ExtendVideoNode", "LumaRay32ImageToVideoNode", "LumaRay32KeyframeNode",
+    "LumaRay32KeyframesToVideoNode", "LumaRay32TextToVideoNode", "LumaRay32VideoEditNode",
+    "LumaRay32VideoReframeNode", "LumaReferenceNode", "LumaVideoNode", "MagnificImageRelightNode",
+    "MagnificImageSkinEnhancerNode", "MagnificImageStyleTransferNode", "MagnificImageUpscalerCreativeNode",
+    "MagnificImageUpscalerPreciseV2Node", "MeshyAnimateModelNode", "MeshyImageToModelNode",
+    "MeshyMultiImageToModelNode", "MeshyRefineNode", "MeshyRigModelNode", "MeshyTextToModelNode",
+    "MeshyTextureNode", "MinimaxHailuo03ContextIRNode", "MinimaxHailuo03FirstLastFrameNode",
+    "MinimaxHailuo03ReferenceNode", "MinimaxHailuo03RegenerateNode", "MinimaxHailuo03TextToVideoNode",
+    "MinimaxHailuoVideoNode", "MinimaxImageToVideoNode", "MinimaxSubjectToVideoNode",
+    "MinimaxTextToVideoNode", "MoonvalleyImg2VideoNode", "MoonvalleyTxt2VideoNode",
+    "MoonvalleyVideo2VideoNode", "OpenAIChatConfig", "OpenAIChatNode", "OpenAIDalle2", "OpenAIDalle3",
+    "OpenAIGPTImage1", "OpenAIGPTImageNodeV2", "OpenAIInputFiles", "OpenAIVideoSora2", "OpenRouterLLMNode",
+    "PikaImageToVideoNode2_2", "PikaScenesV2_2", "PikaStartEndFrameNode2_2", "PikaTextToVideoNode2_2",
+    "Pikadditions", "Pikaffects", "Pikaswaps", "PixverseImageToVideoNode", "PixverseTemplateNode",
+    "PixverseTextToVideoNode", "PixverseTransitionVideoNode", "QuiverImageToSVGNode", "QuiverTextToSVGNode",
+    "QwenImageEditApi", "QwenImageTextToImageApi", "RecraftColorRGB", "RecraftControls",
+    "RecraftCreateStyleNode", "RecraftCreativeUpscaleNode", "RecraftCrispUpscaleNode",
+    "RecraftImageInpaintingNode", "RecraftImageToImageNode", "RecraftRemoveBackgroundNode",
+    "RecraftReplaceBackgroundNode", "RecraftStyleV3DigitalIllustration", "RecraftStyleV3InfiniteStyleLibrary",
+    "RecraftStyleV3LogoRaster", "RecraftStyleV3RealisticImage", "RecraftStyleV3VectorIllustrationNode",
+    "RecraftTextToImageNode", "RecraftTextToVectorNode", "RecraftV4TextToImageNode",
+    "RecraftV4TextToVectorNode", "RecraftVectorizeImageNode", "ReveImageCreateNode", "ReveImageEditNode",
+    "ReveImageRemixNode", "Rodin3D_Detail", "Rodin3D_Gen2", "Rodin3D_Gen25_Image", "Rodin3D_Gen25_Text",
+    "Rodin3D_Regular", "Rodin3D_Sketch", "Rodin3D_Smooth", "RunwayAleph2KeyframeNode",
+    "RunwayAleph2PromptImageNode", "RunwayAleph2VideoToVideoNode", "RunwayFirstLastFrameNode",
+    "RunwayImageToVideoNodeGen3a", "RunwayImageToVideoNodeGen4", "RunwayTextToImageNode", "SoniloTextToMusic",
+    "SoniloVideoToMusic", "StabilityAudioInpaint", "StabilityAudioToAudio", "StabilityStableImageSD_3_5Node",
+    "StabilityStableImageUltraNode", "StabilityTextToAudio", "StabilityUpscaleConservativeNode",
+    "StabilityUpscaleCreativeNode", "StabilityUpscaleFastNode", "SyncLipSyncNode", "SyncTalkingImageNode",
+    "Tencent3DPartNode", "Tencent3DTextureEditNode", "TencentImageToModelNode", "TencentModelTo3DUVNode",
+    "TencentSmartTopologyNode", "TencentTextToModelNode", "TopazImageEnhance", "TopazImageEnhanceV2",
+    "TopazVideoEnhance", "TopazVideoEnhanceV2", "TripoConversionNode", "TripoImageToModelNode",
+    "TripoImportModelNode", "TripoMultiviewToModelNode", "TripoP1ImageToModelNode",
+    "TripoP1MultiviewToModelNode", "TripoP1TextToModelNode", "TripoRefineNode", "TripoRetargetNode",
+    "TripoRigNode", "TripoTextToModelNode", "TripoTextureNode", "Veo3FirstLastFrameNode",
+    "Veo3VideoGenerationNode", "VeoVideoGenerationNode", "Vidu2ImageToVideoNode", "Vidu2ReferenceVideoNode",
+    "Vidu2StartEndToVideoNode", "Vidu2TextToVideoNode", "Vidu3ImageToVideoNode", "Vidu3StartEndToVideoNode",
+    "Vidu3TextToVideoNode", "ViduExtendVideoNode", "ViduImageToVideoNode", "ViduMultiFrameVideoNode",
+    "ViduReferenceVideoNode", "ViduStartEndToVideoNode", "ViduTextToVideoNode", "Wan2ImageToVideoApi",
+    "Wan2ReferenceVideoApi", "Wan2TextToVideoApi", "Wan2VideoContinuationApi", "Wan2VideoEditApi",
+    "WanImageToImageApi", "WanImageToVideoApi", "WanReferenceVideoApi", "WanTextToImageApi",
+    "WanTextToVideoApi", "WavespeedFlashVSRNode", "WavespeedImageUpscaleNode",
+)  # fmt: skip
+NAMES = (*LOCAL, *API)

@@ -1,5 +1,7 @@
 """Commands and wordings that the signatures of several articles share."""
 
+import re
+
 from ..core.i18n import N_
 from ..knowledge.core_nodes import NAMES
 from ..logs.patterns import text
@@ -27,7 +29,8 @@ OTHER_GPU = (
     r"|\nat /Users/|zluda"
 )
 
-CORE_NODE = f"(?:{'|'.join(NAMES)})"
+# Not re.escape, whose escaped space or hyphen is an error in some of JavaScript's modes.
+CORE_NODE = "(?:" + re.sub(r"[][\\^$.*+?(){}|]", r"\\\g<0>", "\n".join(NAMES)).replace("\n", "|") + ")"
 # Searched in an error's context: one of ComfyUI's own samplers was running.
 SAMPLER = r"\nnode (?:KSampler|KSamplerAdvanced|SamplerCustom\w*)\n|nodes\.py:common_ksampler"
 
