@@ -242,3 +242,25 @@ def test_a_missing_sageattention_does_not_explain_a_missing_flash_attention():
 def test_a_powershell_launcher_that_was_not_understood_still_gets_a_powershell_line(s):
     s.launch.source, s.launch.unread = None, Unread(r"D:\start.ps1", "syntax")
     assert cublas.steps(s)[-1].startswith("$env:PATH += ")
+
+
+@pytest.mark.parametrize(
+    ("card", "cuda", "chosen", "other", "check"),
+    [
+        (89, "13.0", "12.4", "13.0", "toolkit.matches-torch"),
+        (120, "12.8", "12.4", "12.8", "toolkit.supports-gpu"),
+        (61, "12.6", "13.0", "12.6", "toolkit.supports-gpu"),
+    ],
+)
+def test_a_toolkit_that_fits_is_used_and_not_installed_again_or_hidden(s, card, cuda, chosen, other, check):
+    set_gpu(s, "NVIDIA GeForce", card)
+    set_torch(s, "2.9.1", cuda)
+    add_toolkit(s, other)
+    fitting = s.toolchain
+    add_toolkit(s, chosen)
+    s.toolchain.nvcc[:0], s.toolchain.ptxas[:0] = fitting.nvcc, fitting.ptxas
+    if check == "toolkit.supports-gpu":
+        s.toolchain.toolkit.assembled = {str(card): Run("ptxas", 255, ["not defined for option 'gpu-name'"])}
+    findings = run_checks(s)
+    assert findings[check].commands == (f'set "CUDA_HOME={fitting.toolkit.home}"',)
+    assert findings[findings["toolkit.shadowing"].cause].status == "fail"

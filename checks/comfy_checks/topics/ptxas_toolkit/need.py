@@ -53,8 +53,12 @@ def toolkit(s: Snapshot) -> Toolkit:
     return need(toolchain(s).toolkit, _("There is no CUDA Toolkit to examine."), NotApplicable)
 
 
+def torch_cuda(s: Snapshot) -> str | None:
+    return s.python.torch.cuda if s.python and s.python.torch else None
+
+
 def install_toolkit(s: Snapshot, version: str | None = None) -> list[str]:
-    version = version or (s.python.torch.cuda if s.python and s.python.torch else None)
+    version = version or torch_cuda(s)
     if version is None:
         return [
             _("Install the CUDA Toolkit whose version matches ComfyUI's torch, without its driver."),

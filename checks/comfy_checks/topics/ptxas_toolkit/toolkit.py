@@ -8,33 +8,54 @@ from ...core.i18n import N_, _
 from ...core.skip import Blocked, NotApplicable, Skip, need
 from ...core.versions import major, numbers
 from ...evidence import required
-from ...evidence.machine import Tool
+from ...evidence.machine import Tool, Toolkit
 from ...evidence.snapshot import Snapshot
 from ...knowledge import shell
 from ...knowledge.builds import CUDA_13_MIN_ARCH, rejects_architecture
 from ...knowledge.exit_codes import describe_run, is_crash
 from ..registry import NVIDIA, Result, check
-from .need import cost, install_toolkit, point_at, toolchain, toolkit, weight
+from .need import cost, install_toolkit, point_at, toolchain, toolkit, torch_cuda, weight
+
+# The first Toolkit that builds for each architecture.
+_FIRST_TOOLKIT = {
+    80: "11.0",
+    86: "11.1",
+    87: "11.4",
+    89: "11.8",
+    90: "11.8",
+    100: "12.8",
+    103: "12.9",
+    120: "12.8",
+    121: "12.9",
+}
+_CUDA_12_MIN_ARCH = 50
 
 
-def _builds_for(toolkit: str, arch: int) -> bool:
-    dropped = arch < CUDA_13_MIN_ARCH and major(toolkit) >= 13
-    return not dropped and numbers(toolkit) >= numbers(first_toolkit_for(arch))
+def _builds_for(version: str, arch: int) -> bool:
+    """False also for an architecture that is too new to be known here."""
+    if arch < min(_FIRST_TOOLKIT):
+        dropped_in = 12 if arch < _CUDA_12_MIN_ARCH else 13
+        return arch >= CUDA_13_MIN_ARCH or major(version) < dropped_in
+    return arch in _FIRST_TOOLKIT and numbers(version) >= numbers(_FIRST_TOOLKIT[arch])
 
 
-def _switch(s: Snapshot) -> list[str]:
-    """Point at another Toolkit on this machine that fits torch and the card, or install one."""
-    chain, cuda = toolchain(s), s.python.torch.cuda if s.python and s.python.torch else None
+def _point_at_another(s: Snapshot, arch: int | None) -> list[str]:
+    """The steps to use another Toolkit on this machine that fits torch and the architecture, if there is one."""
+    chain, cuda = toolchain(s), torch_cuda(s)
     whole = {s.path(tool.path).parent for tool in chain.ptxas if tool.version}
     others = [
         tool
         for tool in chain.nvcc
         if tool.version and s.path(tool.path).parent in whole and tool.path != toolkit(s).nvcc.path
         if cuda is None or major(tool.version) == major(cuda)
-        if s.cuda_arch is None or _builds_for(tool.version, s.cuda_arch)
+        if arch is None or _builds_for(tool.version, arch)
     ]
     best = max(others, key=lambda tool: (tool.version == cuda, numbers(tool.version)), default=None)
-    return point_at(s, str(s.path(best.path).parent.parent)) if best else install_toolkit(s)
+    return point_at(s, str(s.path(best.path).parent.parent)) if best else []
+
+
+def _switch(s: Snapshot) -> list[str]:
+    return _point_at_another(s, s.cuda_arch) or install_toolkit(s)
 
 
 @check(
@@ -87,17 +108,20 @@ def toolkit_complete(s: Snapshot) -> Result:
 
 def _listed(tools: list[Tool]) -> list[str]:
     first = next((tool for tool in tools if tool.on_path), None)
-    return [
-        f"{tool.version or '?'}  {tool.path}"
-        + (
-            f"  ({_('first on PATH')})"
-            if tool is first
-            else f"  ({_('hidden on PATH')})"
-            if tool.on_path
-            else ""
-        )
-        for tool in tools
-    ]
+    lines = []
+    for tool in tools:
+        place = _("first on PATH") if tool is first else _("hidden on PATH")
+        lines.append(f"{tool.version or '?'}  {tool.path}" + (f"  ({place})" if tool.on_path else ""))
+    return lines
+
+
+def _unfit(s: Snapshot, kit: Toolkit) -> str | None:
+    """The check that tells the reader to leave this Toolkit."""
+    if (cuda := torch_cuda(s)) and major(cuda) != major(kit.nvcc.version):
+        return "toolkit.matches-torch"
+    if any(rejects_architecture(run.output) for run in kit.assembled.values()):
+        return "toolkit.supports-gpu"
+    return None
 
 
 @check(
@@ -128,6 +152,8 @@ def toolkit_shadowing(s: Snapshot) -> Result:
         return Result(
             "pass", _("Nothing on PATH disagrees with the Toolkit that torch would choose."), listing
         )
+    if cause := _unfit(s, kit):
+        raise Blocked(_("Not run: it depends on {check}, which did not pass.", check=cause), cause)
     folder = str(s.path(kit.nvcc.path).parent)
     return Result(
         "info" if weight(s) == "info" else "warn",
@@ -172,21 +198,6 @@ def toolkit_matches_torch(s: Snapshot) -> Result:
     return Result(weight(s), summary, [kit.nvcc.path], cost(s), _switch(s), broken=True)
 
 
-def first_toolkit_for(arch: int) -> str | None:
-    known = {
-        80: "11.0",
-        86: "11.1",
-        87: "11.4",
-        89: "11.8",
-        90: "11.8",
-        100: "12.8",
-        120: "12.8",
-        103: "12.9",
-        121: "12.9",
-    }
-    return known.get(arch)
-
-
 @check(
     "toolkit.supports-gpu",
     N_("The Toolkit can build for this GPU"),
@@ -216,11 +227,12 @@ def toolkit_supports_gpu(s: Snapshot) -> Result:
             summary = _(
                 "Toolkit {version} is too new for sm_{arch}: it has dropped that architecture.", **seen
             )
-            fix = [*install_toolkit(s, "12.6" if arch >= 50 else "11.8"), _("A newer Toolkit will not help.")]
+            last = "12.6" if arch >= _CUDA_12_MIN_ARCH else "11.8"
+            install = [*install_toolkit(s, last), _("A newer Toolkit will not help.")]
         else:
             summary = _("Toolkit {version} is too old for sm_{arch}.", **seen)
-            cuda = s.python.torch.cuda if s.python and s.python.torch else None
-            fix = install_toolkit(s, max(cuda, first_toolkit_for(arch), key=numbers))
+            install = install_toolkit(s, max(torch_cuda(s), _FIRST_TOOLKIT.get(arch), key=numbers))
+        fix = _point_at_another(s, arch) or install
         if listed := s.host.env.get("TORCH_CUDA_ARCH_LIST"):
             fix.insert(
                 0,
