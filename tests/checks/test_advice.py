@@ -4,7 +4,7 @@ import pytest
 
 from comfy_checks.api import judge
 from comfy_checks.diagnosis.run import run_checks
-from comfy_checks.evidence.install import Package, Unread
+from comfy_checks.evidence.install import Failure, Package, Unread
 from comfy_checks.evidence.machine import GpuProcess, Host, Memory, Run
 from comfy_checks.knowledge import builds
 from comfy_checks.knowledge.releases import recorded
@@ -264,3 +264,32 @@ def test_a_toolkit_that_fits_is_used_and_not_installed_again_or_hidden(s, card, 
     findings = run_checks(s)
     assert findings[check].commands == (f'set "CUDA_HOME={fitting.toolkit.home}"',)
     assert findings[findings["toolkit.shadowing"].cause].status == "fail"
+
+
+@pytest.mark.parametrize(
+    ("check", "job", "part"),
+    [
+        ("torch.imports", "torch_probe.load", "torch"),
+        ("torch.sees-gpu", "torch_probe.gpus", "torch_gpus"),
+        ("triton.imports", "triton_probe.load", "triton"),
+        ("kitchen.imports", "kitchen_probe.load", "kitchen"),
+    ],
+)
+def test_a_slow_job_gets_more_time_before_anything_is_reinstalled(s, check, job, part):
+    s.failures[job] = Failure("timeout", seconds=60)
+    setattr(s, part, None)
+    finding = run_checks(s, [check])[check]
+    assert ("--timeout=300" in finding.steps[0], finding.repair_id) == (True, None)
+
+
+@pytest.mark.parametrize(
+    "check", ["toolkit.complete", "toolkit.compiles", "triton.ptxas-starts", "triton.assembles"]
+)
+def test_a_slow_compiler_gets_more_time_before_anything_is_reinstalled(s, check):
+    add_toolkit(s)
+    kit, slow = s.toolchain.toolkit, Run("compiler", timed_out=True)
+    kit.compiled = s.triton.assembled = slow
+    if tool := {"toolkit.complete": kit.nvcc, "triton.ptxas-starts": s.triton.candidates[0]}.get(check):
+        tool.version, tool.run = None, slow
+    finding = run_checks(s, [check])[check]
+    assert ("--timeout=300" in finding.steps[0], finding.repair_id) == (True, None)

@@ -19,6 +19,7 @@ from ...knowledge.compiled import COMPANIONS, PACKAGES, built_for, import_job, i
 from ...knowledge.exit_codes import how_it_ended
 from ...knowledge.requirements import asked_of, install_beside_torch, package_of
 from ..registry import Result, check
+from ..symptoms import more_time
 
 _PROBLEM = "binary-mismatch"
 _FLAGS = {"sageattention": "--use-sage-attention", "flash-attn": "--use-flash-attention"}
@@ -224,11 +225,8 @@ def imports(s: Snapshot) -> Result:
         ending = [] if failure.kind == "error" else [how_it_ended(failure)]
         seen += [f"{name}: {line}" for line in [*ending, *failure.lines[-3:]]]
     if all(failure.kind == "timeout" for failure in ours.values()):
-        slow = _(
-            "A slow disk or a virus scan can take this long once: run the doctor again with --timeout=300."
-        )
         summary = _("These did not import in time: {names}.", names=", ".join(ours))
-        return Result("warn", summary, seen, _("ComfyUI may not start."), [slow], subjects=ours)
+        return Result("warn", summary, seen, _("ComfyUI may not start."), [more_time()], subjects=ours)
     crashed = any(failure.kind == "crash" for failure in ours.values())
     broken = [name for name, failure in ours.items() if failure.kind != "timeout"]
     summary = _("These cannot be imported: {names}.", names=", ".join(broken))

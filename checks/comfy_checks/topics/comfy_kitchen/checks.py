@@ -28,6 +28,7 @@ from ...knowledge.exit_codes import how_it_ended
 from ...knowledge.kernels import triton_backend_asked
 from ...knowledge.requirements import install_beside_torch
 from ..registry import NVIDIA, Result, check
+from ..symptoms import more_time_first
 from . import cublas
 
 PACKAGE = "comfy-kitchen"
@@ -147,15 +148,16 @@ def imports(s: Snapshot) -> Result:
             _("Another package is missing. Install ComfyUI's requirements:"),
             install_beside_torch(s, "-r", requirements),
         ]
+    slow = failure.kind == "timeout"
     summary = _("comfy-kitchen cannot be imported: {how}.", how=how_it_ended(failure))
     return Result(
         "fail",
         summary,
         failure.lines,
         _("ComfyUI may not start, and fp8 and fp4 models do not load."),
-        fix,
+        more_time_first(fix, timed_out=slow),
         subjects=[PACKAGE],
-        repair=repair,
+        repair=None if slow else repair,
     )
 
 

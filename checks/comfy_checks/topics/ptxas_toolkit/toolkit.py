@@ -14,6 +14,7 @@ from ...knowledge import shell
 from ...knowledge.builds import CUDA_13_MIN_ARCH, rejects_architecture
 from ...knowledge.exit_codes import describe_run, is_crash
 from ..registry import NVIDIA, Result, check
+from ..symptoms import more_time_first
 from .need import cost, install_toolkit, point_at, toolchain, toolkit, torch_cuda, weight
 
 # The first Toolkit that builds for each architecture.
@@ -98,6 +99,7 @@ def toolkit_complete(s: Snapshot) -> Result:
         if tool.run and not tool.version:
             summary = _("{path} does not start: {how}.", path=tool.path, how=describe_run(tool.run))
             problem = "ptxas-crash" if tool is kit.ptxas else None
+            fix = more_time_first(fix, timed_out=tool.run.timed_out)
             return Result(status, summary, [*seen, *tool.run.output], impact, fix, problem, broken=True)
     return Result(
         "pass",
@@ -286,4 +288,4 @@ def toolkit_compiles(s: Snapshot) -> Result:
                 "The first error above names the cause. If it is a file that vanished, look in your antivirus quarantine."
             )
         ]
-    return Result(weight(s), summary, run.output, cost(s), fix)
+    return Result(weight(s), summary, run.output, cost(s), more_time_first(fix, timed_out=run.timed_out))

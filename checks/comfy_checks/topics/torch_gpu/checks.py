@@ -24,6 +24,7 @@ from ...knowledge.builds import (
 )
 from ...knowledge.exit_codes import how_it_ended
 from ..registry import NVIDIA, Result, check
+from ..symptoms import more_time, more_time_first
 
 
 @check(
@@ -72,10 +73,7 @@ def _import_failure(s: Snapshot, failure: Failure) -> Result:
     again = [_("To watch it happen:"), shell.python(s, "-X", "faulthandler", "-c", "import torch")]
     how = how_it_ended(failure)
     if failure.kind == "timeout":
-        slow = _(
-            "A slow disk or a virus scan can take this long once: run the doctor again with --timeout=300."
-        )
-        fix = [slow, _("If it still hangs, restart the computer."), *again]
+        fix = [more_time(), _("If it still hangs, restart the computer."), *again]
         return Result(
             "fail", _("Importing torch hangs: {how}.", how=how), failure.lines, impact, fix, "native-crash"
         )
@@ -297,8 +295,9 @@ def torch_sees_gpu(s: Snapshot) -> Result:
     if s.torch_gpus and s.torch_gpus.gpus:
         return Result("pass", _("torch uses {name}.", name=s.torch_gpus.gpus[0].name))
     impact = _("ComfyUI cannot start on the GPU.")
+    failure = s.failures.get("torch_probe.gpus")
+    slow = failure is not None and failure.kind == "timeout"
     if s.vendor and not s.may_use_cuda:
-        failure = s.failures.get("torch_probe.gpus")
         said = (
             failure.lines
             if failure
@@ -309,12 +308,13 @@ def torch_sees_gpu(s: Snapshot) -> Result:
             "Install {vendor}'s current driver, and check that this build of torch supports your card.",
             vendor=name,
         )
+        fix = [advice, download("amd-driver" if s.vendor == "amd" else "intel-driver")]
         return Result(
             "fail",
             _("torch was built for {vendor} cards, and sees none.", vendor=name),
             said,
             impact,
-            [advice, download("amd-driver" if s.vendor == "amd" else "intel-driver")],
+            more_time_first(fix, timed_out=slow),
             article="other-gpus",
         )
     required.gpu(s)
@@ -322,9 +322,9 @@ def torch_sees_gpu(s: Snapshot) -> Result:
         _("Restart the computer. If that does not help, reinstall the NVIDIA driver."),
         download("nvidia-driver"),
     ]
-    if failure := s.failures.get("torch_probe.gpus"):
+    if failure:
         summary = _("Starting CUDA fails: {how}.", how=how_it_ended(failure))
-        return Result("fail", summary, failure.lines, impact, driver)
+        return Result("fail", summary, failure.lines, impact, more_time_first(driver, timed_out=slow))
     error = [need(s.torch_gpus, _("torch was not imported.")).error or ""]
     summary = _("The driver lists a GPU, but torch sees none.")
     if chosen := s.given.get("--cuda-device"):

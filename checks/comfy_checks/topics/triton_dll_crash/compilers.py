@@ -15,6 +15,7 @@ from ...knowledge import shell
 from ...knowledge.builds import CUDA_13_MIN_ARCH, install_torch, install_triton, rejects_architecture
 from ...knowledge.exit_codes import describe_run, is_crash
 from ..registry import NVIDIA, Result, check
+from ..symptoms import more_time_first
 from .package import cost, installed, probed, weight
 
 
@@ -117,8 +118,8 @@ def ptxas_starts(s: Snapshot) -> Result:
         summary,
         [tool.path, *tool.run.output, *said],
         cost(),
-        fix,
-        repair=None if variable else "triton",
+        more_time_first(fix, timed_out=tool.run.timed_out),
+        repair=None if variable or tool.run.timed_out else "triton",
     )
 
 
@@ -140,7 +141,7 @@ def assembles(s: Snapshot) -> Result:
     run = need(triton.assembled, _("ptxas was not run."))
     variable = _variable_for(s, run.path)
     reinstall = [_("Close ComfyUI, then reinstall this package:"), install_triton(s, again=True)]
-    repair = None if variable else "triton"
+    repair = None if variable or run.timed_out else "triton"
     if refusal := _lookup(s).refusal:
         summary = _("This ptxas is from a newer CUDA than Triton {version} knows.", version=triton.version)
         fix = _drop(s, variable) if variable else reinstall
@@ -153,6 +154,7 @@ def assembles(s: Snapshot) -> Result:
         fix = _drop(s, variable) if variable else reinstall
         if not is_crash(run.code):
             fix.insert(0, _("If the message names a file, look in your antivirus history first."))
+        fix = more_time_first(fix, timed_out=run.timed_out)
         return Result("fail", summary, [run.path, *run.output], cost(), fix, "ptxas-crash", repair=repair)
     dropped = triton.arch < CUDA_13_MIN_ARCH
     if variable:

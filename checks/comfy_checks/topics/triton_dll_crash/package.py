@@ -30,6 +30,7 @@ from ...knowledge.builds import (
 from ...knowledge.exit_codes import how_it_ended
 from ...knowledge.requirements import applicable
 from ..registry import NVIDIA, WINDOWS, Result, check
+from ..symptoms import more_time_first
 
 _VC_RUNTIME = "14.42"
 
@@ -220,19 +221,19 @@ def imports(s: Snapshot) -> Result:
     required.not_quick(s)
     if (failure := s.failures.get("triton_probe.load")) is None:
         return Result("pass", _("Triton {version} imports.", version=probed(s).version))
-    repair = None
+    repair, slow = None, failure.kind == "timeout"
     if "No module named 'setuptools'" in " ".join(failure.lines):
         fix = [_("This Triton needs setuptools:"), shell.pip(s, "install", "setuptools")]
     else:
         fix = [_("Close ComfyUI, then reinstall this package:"), install_triton(s, again=True)]
-        repair = "triton"
+        repair = None if slow else "triton"
     summary = _("Triton cannot be imported: {how}.", how=how_it_ended(failure))
     return Result(
         "fail",
         summary,
         failure.lines,
         _("Triton kernels fail, and packages that import it may too."),
-        fix,
+        more_time_first(fix, timed_out=slow),
         subjects=[triton_package(s)],
         repair=repair,
     )

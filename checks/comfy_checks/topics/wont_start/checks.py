@@ -20,6 +20,7 @@ from ...knowledge.requirements import (
     unmet,
 )
 from ..registry import Result, check
+from ..symptoms import more_time
 
 _PROBLEM = "requirements-outdated"
 # ComfyUI starts without these, although requirements.txt does not say so.
@@ -48,9 +49,7 @@ def python_starts(s: Snapshot) -> Result:
             "Install that version of Python in the same place again. The environment's packages are then kept."
         )
     elif failure and failure.kind == "timeout":
-        fix = _(
-            "A slow disk or a virus scan can take this long once: run the doctor again with --timeout=300."
-        )
+        fix = more_time()
     else:
         fix = _(
             "Look in your antivirus history for a removed file. Otherwise install ComfyUI into a new folder, "
