@@ -49,6 +49,16 @@ def removed_flag(s: Snapshot) -> None:
     set_flags(s, "--windows-standalone-build --normalvram")
 
 
+def _use_flash(s: Snapshot) -> None:
+    set_flags(s, "--use-flash-attention")
+    there(s.python).packages["flash-attn"] = i.Package("2.8.3")
+
+
+@fault("flags.flash-attention", setup=_use_flash)
+def flag_without_package(s: Snapshot) -> None:
+    del there(s.python).packages["flash-attn"]
+
+
 @fault("flags.effects", "warn")
 def idle_lowvram(s: Snapshot) -> None:
     set_flags(s, "--lowvram")

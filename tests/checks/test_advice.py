@@ -293,3 +293,25 @@ def test_a_slow_compiler_gets_more_time_before_anything_is_reinstalled(s, check)
         tool.version, tool.run = None, slow
     finding = run_checks(s, [check])[check]
     assert ("--timeout=300" in finding.steps[0], finding.repair_id) == (True, None)
+
+
+@pytest.mark.parametrize("rocm", [None, "6.4"])
+@pytest.mark.parametrize(
+    ("flag", "check"),
+    [("--use-sage-attention", "triton.sageattention"), ("--use-flash-attention", "flags.flash-attention")],
+)
+def test_an_attention_flag_without_its_package_stops_the_start_on_any_card(s, flag, check, rocm):
+    set_flags(s, flag)
+    s.python.torch.hip = rocm
+    first = judge(s).findings[0]
+    assert (first.check, first.status, first.impact) == (check, "fail", "ComfyUI cannot start.")
+    assert not (rocm and first.commands)
+
+
+@pytest.mark.parametrize(
+    ("package", "check"), [("triton-windows", "triton.package"), ("comfy-kitchen", "kitchen.version")]
+)
+def test_a_package_that_comfyui_imports_at_its_start_is_not_called_optional(package, check):
+    s = examples()["triton.sageattention"].passing()
+    del s.python.packages[package]
+    assert "not start" in run_checks(s, [check])[check].impact

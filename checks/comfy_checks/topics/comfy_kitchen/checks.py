@@ -71,6 +71,7 @@ def min_cuda(s: Snapshot) -> int:
     settles=("kitchen-import", "kitchen-layout", "requirements-behind"),
     explains=("requirement-missing", "requirement-changed", "kitchen-import-crash"),
     same=("module",),
+    stops_start=True,
 )
 def version(s: Snapshot) -> Result:
     """Updating ComfyUI's code does not update its packages."""
@@ -78,7 +79,8 @@ def version(s: Snapshot) -> Result:
     pin = need(required.facts(s).pin(PACKAGE), _("requirements.txt does not name comfy-kitchen."))
     required.python(s)
     fix = [_("Close ComfyUI and install the pinned version:"), install_pinned(s, PACKAGE)]
-    impact = _("fp8 and fp4 models may not load.")
+    # ComfyUI 0.23 starts without it, and 0.30 does not.
+    impact = _("ComfyUI may not start, and fp8 and fp4 models do not load.")
     if (found := s.version_of(PACKAGE)) is None:
         return Result(
             "fail",
@@ -100,7 +102,7 @@ def version(s: Snapshot) -> Result:
     return Result(
         "fail" if older else "warn",
         summary,
-        impact=impact,
+        impact=impact if older else _("fp8 and fp4 models may not load."),
         fix=fix,
         subjects=[PACKAGE],
         repair="requirements",

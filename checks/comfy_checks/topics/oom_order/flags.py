@@ -6,6 +6,7 @@ import re
 
 from ...core.i18n import N_, _
 from ...core.records import plain_data
+from ...core.skip import NotApplicable
 from ...core.status import STATUSES, Status
 from ...core.versions import numbers
 from ...evidence import required
@@ -115,6 +116,32 @@ def accepted(s: Snapshot) -> Result:
         [fix, *where_flags_are(s)],
         subjects=names,
         repair="launch-flags",
+    )
+
+
+@check(
+    "flags.flash-attention",
+    N_("FlashAttention is installed if a flag asks for it"),
+    "launch-flags",
+    section="launch-flags",
+    needs=("python", "flags"),
+    requires=("flags.accepted",),
+    stops_start=True,
+    explains=("flag-needs-package",),
+)
+def flash_attention(s: Snapshot) -> Result:
+    """ComfyUI exits at startup when --use-flash-attention finds no package."""
+    if "--use-flash-attention" not in required.flags(s).given:
+        raise NotApplicable(_("--use-flash-attention is not among the launch flags."))
+    required.python(s)
+    if version := s.version_of("flash-attn"):
+        return Result("pass", _("{package} is installed.", package=f"flash-attn {version}"))
+    return Result(
+        "fail",
+        _("--use-flash-attention is set, but FlashAttention is not installed."),
+        impact=_("ComfyUI cannot start."),
+        fix=[_("Remove --use-flash-attention. ComfyUI works without it."), *where_flags_are(s)],
+        subjects=["--use-flash-attention", "flash-attn"],
     )
 
 

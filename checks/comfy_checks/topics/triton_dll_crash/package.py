@@ -55,6 +55,11 @@ def cost() -> str:
     return _("SageAttention, torch.compile and other Triton kernels fail. Workflows without them still run.")
 
 
+def _cost_of_no_import(s: Snapshot, otherwise: str) -> str:
+    """With the flag, ComfyUI imports SageAttention as it starts, and that imports Triton."""
+    return _("ComfyUI cannot start.") if "--use-sage-attention" in s.given else otherwise
+
+
 def installed(s: Snapshot) -> str:
     required.python(s)
     return need(
@@ -104,7 +109,7 @@ def package(s: Snapshot) -> Result:
             status,
             _("Triton is not installed, but this install asks for it."),
             reasons,
-            cost(),
+            _cost_of_no_import(s, cost()),
             fix,
             broken=True,
             subjects=[right],
@@ -138,7 +143,6 @@ def package(s: Snapshot) -> Result:
     "triton-missing",
     section="triton-missing",
     needs=("python", "flags"),
-    vendors=NVIDIA,
     stops_start=True,
     explains=("sage-missing",),
 )
@@ -149,14 +153,18 @@ def sageattention(s: Snapshot) -> Result:
         raise NotApplicable(_("--use-sage-attention is not among the launch flags."))
     if version := s.version_of("sageattention"):
         return Result("pass", _("{package} is installed.", package=f"sageattention {version}"))
+    fix = [
+        _("Remove the flag, or install the package:"),
+        shell.pip(s, "install", "--no-deps", "sageattention"),
+    ]
+    if not s.may_use_cuda:
+        # The package needs a Triton, which the doctor can choose only for NVIDIA's cards.
+        fix = [_("Remove {flag} from the launch flags.", flag="--use-sage-attention")]
     return Result(
         "fail",
         _("--use-sage-attention is set, but SageAttention is not installed."),
         impact=_("ComfyUI cannot start."),
-        fix=[
-            _("Remove the flag, or install the package:"),
-            shell.pip(s, "install", "--no-deps", "sageattention"),
-        ],
+        fix=fix,
         subjects=["sageattention"],
     )
 
@@ -232,7 +240,7 @@ def imports(s: Snapshot) -> Result:
         "fail",
         summary,
         failure.lines,
-        _("Triton kernels fail, and packages that import it may too."),
+        _cost_of_no_import(s, _("Triton kernels fail, and packages that import it may too.")),
         more_time_first(fix, timed_out=slow),
         subjects=[triton_package(s)],
         repair=repair,
