@@ -4,8 +4,9 @@ import pytest
 
 from comfy_checks.api import judge
 from comfy_checks.diagnosis.run import run_checks
-from comfy_checks.evidence.install import Failure, Package, Unread
+from comfy_checks.evidence.install import Failure, Package, TorchBuild, Unread
 from comfy_checks.evidence.machine import GpuProcess, Host, Memory, Run
+from comfy_checks.evidence.page import Manager
 from comfy_checks.knowledge import builds
 from comfy_checks.knowledge.releases import recorded
 from comfy_checks.topics.comfy_kitchen import cublas
@@ -315,3 +316,29 @@ def test_a_package_that_comfyui_imports_at_its_start_is_not_called_optional(pack
     s = examples()["triton.sageattention"].passing()
     del s.python.packages[package]
     assert "not start" in run_checks(s, [check])[check].impact
+
+
+def test_a_compile_node_on_a_card_without_triton_is_a_warning():
+    s = examples()["workflow.tools"].passing()
+    set_gpu(s, "NVIDIA GeForce GTX 1080", 61)
+    assert judge(s)["triton.supports-gpu"].status == "info"
+    s.workflow.needs = {"triton": ["TorchCompileModel"]}
+    finding = judge(s)["triton.supports-gpu"]
+    assert (finding.status, finding.background, finding.subjects) == ("warn", False, ("TorchCompileModel",))
+
+
+def test_an_amd_card_gets_no_cuda_torch_for_dynamic_vram(s):
+    s.facts.dynamic_vram, s.python.torch = "unknown", TorchBuild("2.7.1+rocm6.3", hip="6.3")
+    s.log.banner.update(dynamic_vram="off", torch=s.python.torch.version)
+    finding = run_checks(s)["oom.dynamic-vram"]
+    assert (finding.status, finding.commands) == ("warn", ())
+
+
+@pytest.mark.parametrize(
+    ("listen", "status"),
+    [("127.0.0.1,::1", "pass"), ("localhost", "pass"), ("::1,0.0.0.0", "warn"), ("", "warn")],
+)
+def test_a_weak_manager_is_a_risk_only_where_other_computers_reach_it(s, listen, status):
+    s.manager = Manager("node-pack", config="config.ini", level="weak")
+    set_flags(s, f"--listen {listen}")
+    assert run_checks(s)["manager.security"].status == status

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..core.findings import Finding
 from ..core.i18n import _
-from ..core.status import ALARMS
+from ..core.status import ALARMS, Status
 from ..evidence.snapshot import Snapshot
 
 NEEDS_CHECK = "workflow.tools"
@@ -30,6 +30,14 @@ def checks_for_workflow(s: Snapshot) -> dict[str, list[str]]:
     return {id: types for need, types in (needs or {}).items() for id in _CHECKS.get(need, ())}
 
 
+def _status(id: str, finding: Finding) -> Status | None:
+    """What a finding counts for, now that the workflow depends on this check. None if it shows no fault."""
+    if finding.status in ALARMS:
+        return "fail" if id in _CHECKS["triton"] else finding.status
+    # A card that Triton does not support is only a note while nothing is known to use Triton.
+    return "warn" if (finding.check, finding.status) == ("triton.supports-gpu", "info") else None
+
+
 def join_workflow(s: Snapshot, findings: dict[str, Finding]) -> dict[str, Finding]:
     """A fault that was only a warning, because nothing was known to need the tool, now stops this workflow."""
     joined = dict(findings)
@@ -37,14 +45,15 @@ def join_workflow(s: Snapshot, findings: dict[str, Finding]) -> dict[str, Findin
         finding = findings.get(id)
         # The fault may be reported by a check that this one requires.
         finding = findings.get(finding.cause, finding) if finding and finding.cause else finding
-        if finding and finding.status in ALARMS:
+        if finding and (status := _status(id, finding)):
             joined[finding.check] = replace(
                 finding,
-                status="fail" if id in _CHECKS["triton"] else finding.status,
+                status=status,
                 evidence=(
                     *finding.evidence,
                     _("The workflow needs this for: {types}", types=", ".join(types)),
                 ),
                 subjects=(*finding.subjects, *types),
+                background=False,
             )
     return joined

@@ -90,10 +90,9 @@ def manager_loads(s: Snapshot) -> Result:
     )
 
 
-def _listens_locally(s: Snapshot) -> bool:
-    """As the Manager judges it: a name such as localhost, or a list, does not count."""
+def _is_loopback(address: str) -> bool:
     try:
-        return "--listen" not in s.given or ipaddress.ip_address("".join(s.given["--listen"])).is_loopback
+        return ipaddress.ip_address(address).is_loopback
     except ValueError:
         return False
 
@@ -132,7 +131,8 @@ def manager_security(s: Snapshot) -> Result:
         )
     if level == "strong":
         return Result(refused, _("The Manager's level is strong."), seen, refuses, [normal])
-    if level == "weak" and not _listens_locally(s) and s.given["--listen"] != ["localhost"]:
+    listen = "".join(s.given.get("--listen", ["127.0.0.1"]))
+    if level == "weak" and not all(one == "localhost" or _is_loopback(one) for one in listen.split(",")):
         return Result(
             "warn",
             _("The Manager's level is weak, and --listen opens ComfyUI to other computers."),
@@ -140,7 +140,8 @@ def manager_security(s: Snapshot) -> Result:
             _("ComfyUI has no login. Whoever reaches the port may be able to run programs on this computer."),
             [normal, _("Remove --listen unless you need it.")],
         )
-    if found.kind == "built-in" and not (_listens_locally(s) or found.personal_cloud):
+    # To the Manager, a name such as localhost or a list of addresses is not local.
+    if found.kind == "built-in" and not (_is_loopback(listen) or found.personal_cloud):
         return Result(
             refused,
             _("With this --listen, the built-in Manager installs nothing at any level."),

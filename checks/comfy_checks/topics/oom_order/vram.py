@@ -10,7 +10,7 @@ from ...evidence import required
 from ...evidence.cards import visible_devices
 from ...evidence.facts import DynamicVram
 from ...evidence.snapshot import Snapshot
-from ...knowledge.builds import install_pinned, install_torch
+from ...knowledge.builds import install_pinned, install_torch, torch_from_readme
 from ...knowledge.releases import DOCUMENTED
 from ..registry import NVIDIA, Result, check
 from .flags import where_flags_are
@@ -169,9 +169,8 @@ def dynamic(s: Snapshot) -> Result:
         ]
         return Result("warn", _("Dynamic VRAM is off."), [state.reason], impact, fix)
     if state.cause == "torch":
-        return Result(
-            "warn", _("Dynamic VRAM is off."), [state.reason], impact, install_torch(s, newest=True)
-        )
+        fix = install_torch(s, newest=True) if s.may_use_cuda else torch_from_readme()
+        return Result("warn", _("Dynamic VRAM is off."), [state.reason], impact, fix)
     if state.on is False:
         return Result("info", _("Dynamic VRAM is off."), [state.reason])
     required.flags(s)
