@@ -10,7 +10,7 @@ from ..core.i18n import N_, _
 from ..evidence.snapshot import Snapshot
 from ..evidence.trial import Trial
 from ..knowledge import shell
-from ..topics.trial import advice_for, run_lines, section_for, stop_lines, with_same_flags
+from ..topics.trial import advice_for, packs_running, run_lines, section_for, stop_lines, with_same_flags
 from .bisect import Bisection
 
 _ID, _SECTION = "bisect.packs", Section("custom-nodes", "bisect")
@@ -78,7 +78,7 @@ def _not_packs(s: Snapshot, b: Bisection) -> Finding:
         names=", ".join(b.needed),
     )
     finding, run = _other_cause(s, b, b.shown, _ID, summary), b.shown.run
-    suspects = ([run.stop.pack] if run.stop and run.stop.pack else run.packs) if run else []
+    suspects = packs_running(run) if run else []
     if not suspects:
         return finding
     return replace(

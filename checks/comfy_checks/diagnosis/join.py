@@ -46,9 +46,11 @@ def _same_subject(check: Check, finding: Finding, hit: LogHit) -> bool:
     if not check.same:
         return True
     key = next((key for key in check.same if key in hit.values), None)
+    if key is None:
+        return "node_pack" not in check.same
     if key == "module":
         return package_of(hit.values[key]) in {str(canonicalize_name(name)) for name in finding.subjects}
-    return set(hit.values[key].split("\n")) <= set(finding.subjects) if key else "node_pack" not in check.same
+    return set(hit.values[key].split("\n")) <= set(finding.subjects)
 
 
 def _explanation(hit: LogHit, logged: Finding, findings: dict[str, Finding]) -> Finding | None:

@@ -72,6 +72,11 @@ def run_lines(run: WorkflowRun) -> list[str]:
     return [*node, *run.lines, *(stop_lines(run.stop) if run.stop else [])]
 
 
+def packs_running(run: WorkflowRun) -> list[str]:
+    """The node packs whose code was running when the workflow failed."""
+    return [run.stop.pack] if run.stop and run.stop.pack else run.packs
+
+
 def with_same_flags(s: Snapshot, *words: str) -> Command:
     """One of this program's commands that starts ComfyUI, with the flags that the reader gave."""
     flags = subprocess.list2cmdline(s.launch.args) if s.windows else shlex.join(s.launch.args)

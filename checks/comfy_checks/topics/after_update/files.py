@@ -25,6 +25,10 @@ def _reinstall(s: Snapshot, names: list[str]) -> list[str]:
     return fix
 
 
+def _repair_for_packs(s: Snapshot, names: list[str]) -> str | None:
+    return "node-requirements" if mend(s, names).install else None
+
+
 def _subjects(names: list[str]) -> list[str]:
     """A log names the module, which stands for the usual one of its variants."""
     return [
@@ -62,7 +66,7 @@ def variants(s: Snapshot) -> Result:
         impact,
         _reinstall(s, names),
         subjects=_subjects(names),
-        repair="node-requirements" if mend(s, names).install else None,
+        repair=_repair_for_packs(s, names),
     )
 
 
@@ -107,11 +111,7 @@ def files(s: Snapshot) -> Result:
         _("ComfyUI cannot start, or starts without some of its nodes.") if errors else impact,
         _reinstall(s, names),
         subjects=_subjects(names),
-        repair="requirements"
-        if mend(s, own).install
-        else "node-requirements"
-        if mend(s, names).install
-        else None,
+        repair="requirements" if mend(s, own).install else _repair_for_packs(s, names),
     )
 
 

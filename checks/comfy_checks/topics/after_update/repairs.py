@@ -107,7 +107,7 @@ def rollback(examined: Examination) -> Plan:
         )
     ]
     return Plan(
-        steps + [by_hand] * bool(left),
+        [*steps, by_hand] if left else steps,
         request=request,
         faults=lambda new: [
             f"{name} {new.version_of(name)}" for name in after if new.version_of(name) != after[name]

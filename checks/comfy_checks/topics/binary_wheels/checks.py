@@ -14,7 +14,7 @@ from ...core.versions import major, numbers
 from ...evidence import required
 from ...evidence.install import Failure
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
+from ...knowledge import attention, shell
 from ...knowledge.compiled import COMPANIONS, PACKAGES, built_for, import_job, install_companions
 from ...knowledge.exit_codes import how_it_ended
 from ...knowledge.requirements import asked_of, install_beside_torch, package_of
@@ -22,7 +22,7 @@ from ..registry import Result, check
 from ..symptoms import more_time
 
 _PROBLEM = "binary-mismatch"
-_FLAGS = {"sageattention": "--use-sage-attention", "flash-attn": "--use-flash-attention"}
+_FLAGS = {attention.PACKAGES[backend]: flag for backend, flag in attention.FLAGS.items()}
 _NUMPY_ERROR = re.compile(r"compiled using NumPy 1|_ARRAY_API|numpy\.dtype size changed|multiarray failed")
 
 

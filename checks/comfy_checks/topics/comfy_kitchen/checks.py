@@ -19,6 +19,7 @@ from ...knowledge import shell
 from ...knowledge.builds import (
     CUDA_13_MIN_ARCH,
     MIN_DRIVER,
+    OLDEST_TORCH,
     install_pinned,
     install_torch,
     triton_series,
@@ -140,7 +141,7 @@ def imports(s: Snapshot) -> Result:
     torch = required.torch_build(s).version
     fix = [_("Close ComfyUI, then reinstall this package:"), install_pinned(s, PACKAGE, again=True)]
     repair: str | None = "kitchen-restore"
-    if numbers(torch) < numbers("2.7") and s.nvidia_gpu:
+    if numbers(torch) < numbers(OLDEST_TORCH) and s.nvidia_gpu:
         repair = "torch-build"
         fix = [_("torch {version} is older than ComfyUI supports.", version=torch), *install_torch(s)]
     elif s.install and re.search(r"No module named '(?!comfy_kitchen)", " ".join(failure.lines)):

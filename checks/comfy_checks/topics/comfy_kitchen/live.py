@@ -17,7 +17,7 @@ from ...knowledge.builds import install_pinned
 from ..live import asked, difference, failed, out_of_memory, ran, trouble, where
 from ..registry import NVIDIA, Result, check
 from . import triton_backend
-from .checks import loaded
+from .checks import PACKAGE, loaded
 
 # In comfy-kitchen's order of preference.
 _BACKENDS = ("cuda", "tilelang", "triton", "eager")
@@ -72,7 +72,7 @@ def _never_reaches(s: Snapshot, live: Live, name: str, operation: Operation, in_
     )
 
 
-def _repair(s: Snapshot, name: str) -> list[str]:
+def _advice(s: Snapshot, name: str) -> list[str]:
     if name == "tilelang":
         return [
             _("Close ComfyUI and remove this optional package:"),
@@ -89,7 +89,7 @@ def _repair(s: Snapshot, name: str) -> list[str]:
     return [
         *([_("Update the NVIDIA driver."), download("nvidia-driver")] if name == "cuda" else []),
         _("Close ComfyUI, then reinstall this package:"),
-        install_pinned(s, "comfy-kitchen", again=True),
+        install_pinned(s, PACKAGE, again=True),
     ]
 
 
@@ -110,7 +110,8 @@ def kitchen_backends(s: Snapshot) -> Result:
     kitchen, live = loaded(s), ran(s)
     listing: list[str] = []
     wrong: list[str] = []
-    felt: dict[str, set[str]] = {}
+    # For each backend, the operations that go wrong and that ComfyUI would give to it.
+    reached: dict[str, set[str]] = {}
     in_use = {"eager"} | {n for n, b in kitchen.backends.items() if kitchen.set_by_comfyui and not b.disabled}
     for name in ("eager", *_BACKENDS[:-1]):
         job = f"live_kitchen.{name}"
@@ -121,8 +122,8 @@ def kitchen_backends(s: Snapshot) -> Result:
         if live.backends.get(name):
             listing.append(_overview(live, name, on=name in in_use))
         listing += [*faults, *(_state(name, operation) for operation in operations)]
-        felt[name] = {op.name for op in operations if not _never_reaches(s, live, name, op, in_use)}
-        wrong += [name] if faults or felt[name] else []
+        reached[name] = {op.name for op in operations if not _never_reaches(s, live, name, op, in_use)}
+        wrong += [name] if faults or reached[name] else []
     need(listing or None, _("This job was not run."))
 
     if name := next((name for name in _BACKENDS if name in wrong and name in in_use), ""):
@@ -135,7 +136,7 @@ def kitchen_backends(s: Snapshot) -> Result:
                 "info", summary, [*listing, where(live)], _("Only models in those formats are affected.")
             )
         foreseen = name == "triton" and kernels.triton_flag_crashes(s) and kernels.crashing_here(s)
-        if only_errors and foreseen and felt[name] <= set(foreseen):
+        if only_errors and foreseen and reached[name] <= set(foreseen):
             raise Blocked(
                 _("The Triton backend cannot compile fp8 for this card; see kitchen.triton-backend."),
                 triton_backend.CHECK,
@@ -143,7 +144,7 @@ def kitchen_backends(s: Snapshot) -> Result:
         status: Status = "warn" if only_errors else "fail"
         summary = _("The {name} backend is on, and fails or gives wrong results.", name=name)
         impact = _("Quantised models can stop with an error, or give black or noisy images.")
-        return failed(s, job, status, summary, listing, impact, _repair(s, name))
+        return failed(s, job, status, summary, listing, impact, _advice(s, name))
 
     left = left_to_eager(live.backends, "cuda") if live.backends.get("cuda") else []
     if left:

@@ -25,8 +25,7 @@ from ...probes.source import find_gate
 from ...repairs.plan import Edit, Examination, Needless, PackageRequest, Plan, Repair, Trial, by_hand
 from ...repairs.refusal import Refused
 from . import cublas, triton_backend
-
-_PACKAGE = "comfy-kitchen"
+from .checks import PACKAGE
 
 
 def _unrecognised() -> Refused:
@@ -148,7 +147,7 @@ def restore(examined: Examination) -> Plan:
     calling = examined.calling_for("kitchen-restore")
     plan = Plan(checks=calling)
     if s.kitchen_edits or "kitchen.imports" in calling:
-        wanted = f"{_PACKAGE}=={need(s.version_of(_PACKAGE), _('comfy-kitchen is not installed.'))}"
+        wanted = f"{PACKAGE}=={need(s.version_of(PACKAGE), _('comfy-kitchen is not installed.'))}"
         plan.steps = by_hand(shell.pip(s, "install", "--force-reinstall", "--no-deps", wanted))
         plan.request = PackageRequest([wanted], afresh=True)
         plan.faults = lambda after: [edit.path for edit in after.kitchen_edits or []]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, need
+from ...core.versions import series
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ...knowledge import builds, kernels, shell
@@ -28,12 +29,11 @@ def _newer_build(s: Snapshot) -> list[str]:
     version = s.version_of("triton-windows")
     post = kernels.first_good_post(required.cuda_arch(s))
     # No such build of Triton 3.1 was published.
-    if not (version and post) or version.startswith("3.1."):
+    if not (version and post) or series(version) == "3.1":
         return []
-    series = ".".join(version.split(".")[:2])
     return [
         _("Or keep the flag, and update triton-windows to build post{post} or later:", post=post),
-        shell.pip(s, "install", "--upgrade", f"triton-windows=={series}.*"),
+        shell.pip(s, "install", "--upgrade", f"triton-windows=={series(version)}.*"),
     ]
 
 

@@ -23,6 +23,10 @@ from . import needs
 _OFF = ".disabled"
 
 
+def _no_such_pack(name: str) -> InputError:
+    return InputError(_("No node pack is named {name}. Give its folder's name in custom_nodes.", name=name))
+
+
 def _named(folders: list[str], name: str) -> list[Path]:
     """The node packs with this name or path. A pack can also be a single Python file."""
     wanted = Path(name)
@@ -49,9 +53,7 @@ def _to_turn_off(folders: list[str], name: str) -> list[Path]:
             )
         )
     if not (found or _named(folders, name + _OFF)):
-        raise InputError(
-            _("No node pack is named {name}. Give its folder's name in custom_nodes.", name=name)
-        )
+        raise _no_such_pack(name)
     return [path for path in found if not path.name.endswith(_OFF)]
 
 
@@ -97,10 +99,8 @@ def node_requirements(examined: Examination) -> Plan:
     s, only = examined.s, examined.options.get("node", ())
     required.torch_build(s)
     packs = need(s.nodes, _("The custom_nodes folders were not examined, or one cannot be opened."))
-    for name in set(only) - {pack.name for pack in packs}:
-        raise InputError(
-            _("No node pack is named {name}. Give its folder's name in custom_nodes.", name=name)
-        )
+    if unknown := [name for name in only if all(pack.name != name for pack in packs)]:
+        raise _no_such_pack(unknown[0])
     broken = sorted(set(damage.damaged(s)) - set(damage.comfyui_damaged(s)))
     afresh = damage.mend(s, [*broken, *(names[0] for names in damage.doubled(s).values())])
     wanted = _wanted(s, only)
@@ -127,9 +127,10 @@ def node_requirements(examined: Examination) -> Plan:
         if_impossible=_("If one node pack is the cause, name the others with --node=FOLDER, or turn it off."),
     )
     steps = by_hand(*afresh.commands(s), *([install_beside_torch(s, *lines)] if lines else []))
-    steps += [
-        _("It also keeps to one OpenCV and one onnxruntime, and to what ComfyUI's packages accept.")
-    ] * bool(lines)
+    if lines:
+        steps.append(
+            _("It also keeps to one OpenCV and one onnxruntime, and to what ComfyUI's packages accept.")
+        )
     return Plan(steps, request=request, faults=faults)
 
 

@@ -168,7 +168,6 @@ def _triton_effect(s: Snapshot) -> tuple[Status, str]:
 def _effect(s: Snapshot, flag: str) -> tuple[Status, str] | None:
     dynamic = dynamic_vram(s)
     requested = required.flags(s).dynamic_vram_requested
-    parser = required.facts(s).parser
     if flag == "--lowvram":
         if dynamic.on:
             return "warn", _("does nothing, because dynamic VRAM is on.")
@@ -190,7 +189,7 @@ def _effect(s: Snapshot, flag: str) -> tuple[Status, str] | None:
     if flag in switches_off(s) and flag not in ("--cpu", "--disable-dynamic-vram"):
         # On other vendors' cards it was off anyway.
         return "warn" if vendor_has_it(s) else "info", _("silently switches dynamic VRAM off.")
-    if flag == "--cpu" and not (isinstance(parser, Parser) and flag in switches_off(s)):
+    if flag == "--cpu" and flag not in switches_off(s):
         return "info", _("runs everything on the CPU.")
     return ("info", _(_PLAIN[flag])) if flag in _PLAIN else None
 
@@ -214,7 +213,9 @@ def flag_effects(s: Snapshot) -> Result:
     """Finds flags that do nothing, override each other, or switch dynamic VRAM off on the side."""
     required.flags(s)
     # These have checks of their own.
-    others = ["--reserve-vram", "--cache-lru", *[kernels.TRITON_FLAG] * kernels.triton_flag_crashes(s)]
+    others = ["--reserve-vram", "--cache-lru"]
+    if kernels.triton_flag_crashes(s):
+        others.append(kernels.TRITON_FLAG)
     found = [effect for effect in effects(s) if effect.flag not in others]
     listing = [f"{effect.flag} {effect.text}" for effect in found]
     misleading = [effect.flag for effect in found if effect.status == "warn"]

@@ -44,7 +44,7 @@ def _accepted(parser: Parser, groups: list[list[str]]) -> list[list[str]]:
         while words and (error := recorded_parser.parse(parser, [*itertools.chain(*kept), *words]).error):
             if not re.search("^unrecognized arguments|not allowed with", error):
                 raise Refused(_("Only you can tell what this flag should be."), [error])
-            words.pop() if error.startswith("unrecognized") else words.clear()
+            words = words[:-1] if error.startswith("unrecognized") else []
         kept.append(words)
     return kept
 

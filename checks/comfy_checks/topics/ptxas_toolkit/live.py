@@ -41,10 +41,11 @@ def cuda_extension(s: Snapshot) -> Result:
     fix = [
         _("The first error above names the cause. A ready-made wheel of the node's package avoids compiling.")
     ]
-    if re.search(r"-lcudart|libcudart\.so|cudart\.lib", seen_errors := " ".join(filter(_is_error, seen))):
+    errors = " ".join(filter(_is_error, seen))
+    if re.search(r"-lcudart|libcudart\.so|cudart\.lib", errors):
         problem = "ptxas-missing"
         fix = [_("This Toolkit lacks the CUDA runtime library that builds link to."), *install_toolkit(s)]
-    elif rejects_architecture(seen) or re.search("Unknown CUDA arch|no kernel image", seen_errors):
+    elif rejects_architecture(seen) or re.search("Unknown CUDA arch|no kernel image", errors):
         problem = "gpu-arch-unsupported"
         fix = [_("If TORCH_CUDA_ARCH_LIST is set, correct or remove it. Otherwise:"), *install_toolkit(s)]
     return failed(s, job, weight(s), _("A minimal CUDA extension fails."), seen, cost(s), fix, problem)

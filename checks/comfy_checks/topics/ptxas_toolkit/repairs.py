@@ -26,7 +26,7 @@ def _precious(s: Snapshot) -> list[Path]:
 
 def set_aside(examined: Examination) -> Plan:
     folders = need(examined.s.folders, _("The folders were not examined."))
-    names = [folder.path for folder in folders if folder.role != "temp"]
+    caches = [folder for folder in folders if folder.role != "temp"]
     plan = Plan(checks=examined.calling_for("caches"))
     if examined.target:
         # A relative name counts from where the launcher starts ComfyUI.
@@ -35,7 +35,7 @@ def set_aside(examined: Examination) -> Plan:
             if examined.target.launcher
             else examined.target.root or Path.cwd()
         )
-        real = {Path(os.path.realpath(start / name)) for name in names}
+        real = {Path(os.path.realpath(start / cache.path)) for cache in caches}
         full = {path for path in real if path.is_dir() and any(path.iterdir())}
         plan.set_aside = sorted(path for path in full if not full.intersection(path.parents))
         for path in plan.set_aside:
@@ -43,7 +43,7 @@ def set_aside(examined: Examination) -> Plan:
                 raise Refused(_("{path} is named as a cache, but holds other things too.", path=path))
         names = list(map(str, plan.set_aside))
     else:
-        names = [folder.path for folder in folders if folder.role != "temp" and folder.exists]
+        names = [cache.path for cache in caches if cache.exists]
     if not names:
         raise Needless(_("The compile caches are empty."))
     plan.steps = [_("{path} is set aside under a new name.", path=name) for name in names]

@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-
-from packaging.specifiers import SpecifierSet
-from packaging.version import InvalidVersion
-
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import NotApplicable, Skip, need
@@ -326,18 +321,16 @@ def pinned_by(s: Snapshot) -> Result:
     """Read this before changing Triton: vllm, for one, pins an exact version."""
     version = installed(s)
     python = required.python(s)
-    wanted = triton_series(s)
-    pins, owners, unmet, in_the_way = [], [], False, False
+    pins, owners, unmet = [], [], False
     for name, package in python.packages.items():
         lines = [line for line in package.requires if "triton" in line.lower() and name != "torch"]
         for pin in applicable(s, lines):
             if pin.specifier and pin.name in TRITON_NAMES:
                 pins.append(f"{name} {package.version}: {pin}")
                 owners.append(name)
-                with contextlib.suppress(InvalidVersion):
-                    unmet |= not SpecifierSet(pin.specifier).contains(version, prereleases=True)
-                    in_the_way |= wanted not in (None, series(version))
-    if not unmet and not in_the_way:
+                unmet |= not pin.accepts(version)
+    must_change = triton_series(s) not in (None, series(version))
+    if not (unmet or (pins and must_change)):
         return Result("pass", _("No package's pin conflicts with Triton {version}.", version=version), pins)
     return Result(
         "warn" if unmet else "info",

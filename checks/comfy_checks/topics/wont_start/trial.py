@@ -15,6 +15,7 @@ from ..trial import (
     advice_for,
     came_up,
     fatal_hit,
+    packs_running,
     run_lines,
     section_for,
     stop_lines,
@@ -138,7 +139,7 @@ def runs(s: Snapshot) -> Result:
         _bisect(s),
     )
     # A pack in a traceback may only wrap the code that failed, so bisect has the last word.
-    if suspects := [run.stop.pack] if run.stop and run.stop.pack else run.packs:
+    if suspects := packs_running(run):
         seen = [*result.evidence, _("Node packs whose code was running: {names}", names=", ".join(suspects))]
         return replace(
             result, evidence=seen, problem="pack-error", subjects=suspects, section=section_of("pack-error")
