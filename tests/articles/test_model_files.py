@@ -230,6 +230,13 @@ def test_every_flag_that_moves_the_folders(install, tmp_path):
     assert install.diagnose("--extra-model-paths-config gone.yaml")["models.paths"].status == "fail"
 
 
+def test_the_models_that_save_nodes_wrote_are_examined_too(install):
+    cut = write(install.root / "output/loras/trained.safetensors", safetensors()[:-1])
+    write(install.root / "output/latents/no-model.safetensors")
+    s = install.diagnose(quick=False, only="models.intact")._snapshot
+    assert [model.path for model in s.models.bad] == [str(cut)]
+
+
 def test_desktops_own_file(install, tmp_path, monkeypatch):
     monkeypatch.setenv("APPDATA", str(tmp_path))
     write(tmp_path / "Comfy Desktop/installations.json", json.dumps([{"installPath": str(install.root)}]))

@@ -1,9 +1,6 @@
-"""Environment variables: expanding them, and advice about them."""
+"""Advice about environment variables."""
 
 from __future__ import annotations
-
-import re
-from collections.abc import Mapping
 
 from ..core.i18n import _
 from ..evidence.snapshot import Snapshot
@@ -16,8 +13,3 @@ def remove_variables(s: Snapshot, *names: str) -> list[str]:
         names=", ".join(names),
     )
     return [advice, *(shell.unset_variable(s, name) for name in names)]
-
-
-def expand_percent(text: str, env: Mapping[str, str]) -> str:
-    """Expand %NAME% in a setting, where an unknown name becomes nothing."""
-    return re.sub(r"%([^%\n]*)%", lambda m: env.get(m[1].upper(), "") if m[1] else "%", text)

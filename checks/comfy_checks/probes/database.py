@@ -10,8 +10,7 @@ from urllib.parse import quote
 
 from ..core.text import read_text
 from ..evidence.contents import Database
-from ..evidence.snapshot import Snapshot
-from .install import Target
+from .named_paths import data_folder, from_start
 from .probe import Visit
 
 _FILE_URL = "sqlite:///"
@@ -55,7 +54,8 @@ def _read(path: Path, known: list[str | None]) -> Database:
     return Database("sound", str(path))
 
 
-def _database(s: Snapshot, target: Target) -> Database | None:
+def _database(v: Visit) -> Database | None:
+    s = v.s
     assert s.install is not None
     root = Path(s.install.root)
     path = root / "user/comfyui.db"
@@ -64,8 +64,7 @@ def _database(s: Snapshot, target: Target) -> Database | None:
             return Database("none")
         if not urls[0].startswith(_FILE_URL) or "?" in urls[0]:
             return None
-        started_in = target.folder or root
-        path = Path(os.path.normpath(started_in / urls[0].removeprefix(_FILE_URL)))
+        path = Path(os.path.normpath(from_start(v, urls[0].removeprefix(_FILE_URL))))
     elif s.install.kind == "desktop" and not path.is_file():
         # Desktop names the database in flags of its own.
         path = Path(s.install.base, "user/comfyui.db")
@@ -73,8 +72,7 @@ def _database(s: Snapshot, target: Target) -> Database | None:
             return None
     if not os.path.lexists(path):
         # ComfyUI creates its user folder, but no other folder for the database.
-        user = s.given.get("--user-directory", [Path(s.install.base, "user")])[0]
-        made = os.path.realpath(user) == os.path.realpath(path.parent)
+        made = os.path.realpath(data_folder(v, "user")) == os.path.realpath(path.parent)
         return Database("none" if made or path.parent.is_dir() else "no-folder", str(path))
     found = _read(path, _revisions(root))
     logs = [log for end in ("-journal", "-wal") if (log := Path(f"{path}{end}")).is_file()]
@@ -86,4 +84,4 @@ def _database(s: Snapshot, target: Target) -> Database | None:
 
 def probe(v: Visit) -> None:
     if v.s.install:
-        v.s.database = _database(v.s, v.target)
+        v.s.database = _database(v)

@@ -5,15 +5,27 @@ from __future__ import annotations
 import getpass
 import os
 import re
+import shutil
 import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..core.text import spellable
 from ..evidence.machine import Folder
+from . import windows
+from .named_paths import from_start, home_of
 from .probe import Visit
-from .writable import examine, python_temp, temp_folders
+from .writable import TEMP_VARIABLES, can_create_in, python_temp, temp_folders
 
 _LOCK_IS_STALE_AFTER = 3600
+_VARIABLES = (
+    *TEMP_VARIABLES,
+    "TRITON_CACHE_DIR",
+    "TRITON_HOME",
+    "TORCHINDUCTOR_CACHE_DIR",
+    "TORCH_EXTENSIONS_DIR",
+    "XDG_CACHE_HOME",
+)
 
 
 def _user() -> str:
@@ -33,9 +45,24 @@ def _stale_locks(cache: Path) -> list[str]:
     ]
 
 
+def _examine(folder: Folder) -> Folder:
+    path = Path(folder.path)
+    nearest = next(filter(os.path.exists, [path, *path.parents]), None)
+    folder.exists = nearest == path
+    folder.spellable = os.name != "nt" or spellable(folder.path, windows.code_page())
+    if nearest is None or not nearest.is_dir():
+        folder.writable = False
+        return folder
+    # A cache may be inside the install, where even a passing file is a change.
+    folder.writable = can_create_in(folder.path) if folder.role == "temp" else os.access(nearest, os.W_OK)
+    folder.free = shutil.disk_usage(nearest).free
+    return folder
+
+
 def _folders(env: Mapping[str, str]) -> list[Folder]:
-    temp = min(temp_folders(env), key=lambda folder: folder.writable and folder.spellable)
-    home = Path(env.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~"))  # noqa: PTH111
+    temps = [_examine(Folder("temp", path)) for path in temp_folders(env)]
+    worst_temp = min(temps, key=lambda folder: folder.writable and folder.spellable)
+    home = Path(home_of(env))
     if os.name == "nt":
         extensions = Path(
             env.get("LOCALAPPDATA", home / "AppData/Local"), "torch_extensions/torch_extensions/Cache"
@@ -52,10 +79,12 @@ def _folders(env: Mapping[str, str]) -> list[Folder]:
             "inductor",
             env.get("TORCHINDUCTOR_CACHE_DIR") or str(Path(python_temp(env), f"torchinductor_{_user()}")),
         ),
-        Folder("extensions", str(extensions), stale_locks=_stale_locks(extensions.absolute())),
+        Folder("extensions", str(extensions), stale_locks=_stale_locks(extensions)),
     ]
-    return [temp, *map(examine, folders)]
+    return [worst_temp, *map(_examine, folders)]
 
 
 def probe(v: Visit) -> None:
-    v.s.folders = _folders(v.target.env)
+    env = v.target.env
+    absolute = {name: str(from_start(v, env[name])) for name in _VARIABLES if env.get(name)}
+    v.s.folders = _folders({**env, **absolute})

@@ -10,6 +10,7 @@ from pathlib import Path
 from ..core.text import read_text
 from ..evidence.page import Manager
 from ..knowledge import manager
+from .named_paths import data_folder
 from .nodes import node_folders
 from .probe import Visit
 
@@ -32,9 +33,9 @@ def _read(found: Manager) -> Manager:
 
 def probe(v: Visit) -> None:
     s = v.s
-    if not (s.install and s.paths and v.target.folder and s.nodes is not None):
+    if not (s.install and s.paths and s.nodes is not None):
         return
-    user = v.target.folder / s.given.get("--user-directory", [Path(s.install.base, "user")])[0]
+    user = data_folder(v, "user")
     protected = user / "__manager/config.ini"
     if manager.built_in(s):
         s.manager = _read(Manager("built-in", str(protected)))

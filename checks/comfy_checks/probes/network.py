@@ -8,12 +8,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Literal
 
 from ..evidence.downloads import Network, Proxy
-from .disks import expand, hub_home
 from .listeners import listening_ports
+from .named_paths import from_start, hub_path
 from .probe import Visit
 
 _Serves = Literal["http", "https", "all"]
@@ -67,9 +66,9 @@ def probe(v: Visit) -> None:
         "SSL_CERT_FILE",
     ):
         if path := env.get(name):
-            exists = os.path.exists((v.target.folder or Path()) / path)  # noqa: PTH110
+            exists = os.path.exists(from_start(v, path))  # noqa: PTH110
             found.certificates[name] = None if exists else path
-    token = expand(env["HF_TOKEN_PATH"], v) if env.get("HF_TOKEN_PATH") else hub_home(v) / "token"
+    token = hub_path(v, "token", "HF_TOKEN_PATH")
     found.token_file = str(token)
     found.has_token = bool(env.get("HF_TOKEN") or env.get("HUGGING_FACE_HUB_TOKEN")) or os.path.isfile(token)  # noqa: PTH113
     v.s.network = found

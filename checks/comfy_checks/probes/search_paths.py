@@ -4,57 +4,55 @@ from __future__ import annotations
 
 import itertools
 import os
-import string
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..core.text import decode
 from ..evidence.contents import PathsFault, PathsProblem, SearchPaths
-from ..evidence.snapshot import Snapshot
-from ..knowledge.variables import expand_percent
 from .folder_keys import OLD_KEYS, a_pack_reads, meant_by, own_keys
-from .install import Target
+from .named_paths import data_folder, expand, from_start
 from .probe import Visit
 
 _FLAG = "--extra-model-paths-config"
+# The save nodes write models to these folders under output, and the loaders list them too.
+_SAVED_KEYS = ("checkpoints", "clip", "vae", "diffusion_models", "loras")
 
 
-def _search_paths(s: Snapshot, target: Target) -> SearchPaths:
-    assert s.install is not None
-    root, base = Path(s.install.root), Path(s.install.base)
-    started_in = target.folder or root
-    models = (
-        started_in / s.given["--models-directory"][0] if "--models-directory" in s.given else base / "models"
-    )
-    paths = SearchPaths([str(models)], [str(base / "custom_nodes")], by_key=own_keys(root, models))
+def _search_paths(v: Visit) -> SearchPaths:
+    assert v.s.install is not None
+    root, models = Path(v.s.install.root), data_folder(v, "models")
+    nodes = Path(v.s.install.base, "custom_nodes")
+    paths = SearchPaths([str(models)], [str(nodes)], by_key=own_keys(root, models))
     known = set(paths.by_key)
-    usual = [root / "extra_model_paths.yaml", *_desktop_files(target)]
-    named = [started_in / name for name in _named_files(s)]
-    for file in dict.fromkeys([*filter(os.path.isfile, usual), *named]):
+    usual = filter(os.path.isfile, [root / "extra_model_paths.yaml"])
+    for file in dict.fromkeys([*usual, *(from_start(v, name) for name in _named_files(v))]):
         paths.files.append(str(file))
-        _read(file, paths, target.env, known)
+        _read(file, paths, v.target.env, known)
+    for key in _SAVED_KEYS:
+        if os.path.isdir(saved := data_folder(v, "output") / key):  # noqa: PTH112
+            _add_model_folder(paths, key, str(saved))
     paths.problems = [p for p in paths.problems if p.kind != "key" or not a_pack_reads(p.detail, paths.nodes)]
     paths.by_key = {key: folders for key, folders in paths.by_key.items() if folders and known}
     paths.models, paths.nodes = list(dict.fromkeys(paths.models)), list(dict.fromkeys(paths.nodes))
     return paths
 
 
-def _named_files(s: Snapshot) -> list[str]:
-    """The flag may be repeated, and the parsed flags hold only its last use."""
+def _named_files(v: Visit) -> list[str]:
+    """The flag may be repeated. The parsed flags hold only its last use, which may be abbreviated."""
+    words = v.target.whole_args
     names: list[str] = []
-    for index, word in enumerate(s.launch.args if _FLAG in s.given else ()):
+    for index, word in enumerate(words):
         if word == _FLAG:
-            names += itertools.takewhile(lambda w: not w.startswith("-"), s.launch.args[index + 1 :])
+            names += itertools.takewhile(lambda w: not w.startswith("-"), words[index + 1 :])
         elif word.startswith(_FLAG + "="):
             names.append(word.partition("=")[2])
-    return names + s.given.get(_FLAG, [])
+    return names + v.s.given.get(_FLAG, [])
 
 
-def _desktop_files(target: Target) -> list[Path]:
-    """Desktop keeps the file with its own settings, and names it at each start."""
-    file = target.app.model_paths if target.app else None
-    return [file] if file and not target.launcher and target.launch.pid is None else []
+def _add_model_folder(paths: SearchPaths, key: str, folder: str) -> None:
+    paths.models.append(folder)
+    paths.by_key.setdefault(OLD_KEYS.get(key, key), []).append(folder)
 
 
 def _read(file: Path, paths: SearchPaths, env: Mapping[str, str], known: Collection[str]) -> None:
@@ -87,14 +85,15 @@ def _read(file: Path, paths: SearchPaths, env: Mapping[str, str], known: Collect
         for key in [key for key, value in section.items() if not isinstance(value, str)]:
             note("value", f"{name}: {key}")
             del section[key]
-        base = file.parent / _expand(section.pop("base_path", ""), env)
+        base = file.parent / expand(section.pop("base_path", ""), env)
         folders = _folders(base, section)
         for key, folder in folders:
-            (paths.nodes if key == "custom_nodes" else paths.models).append(folder)
-            if key == "custom_nodes" and not os.path.isdir(folder):  # noqa: PTH112
+            if key != "custom_nodes":
+                _add_model_folder(paths, key, folder)
+                continue
+            paths.nodes.append(folder)
+            if not os.path.isdir(folder):  # noqa: PTH112
                 note("nodes-folder", folder)
-            elif key != "custom_nodes":
-                paths.by_key.setdefault(OLD_KEYS.get(key, str(key)), []).append(folder)
         for key in section:
             if (meant := meant_by(str(key), known)) and section.get(meant) != section[key]:
                 paths.problems.append(PathsProblem(str(file), "key", str(key), meant))
@@ -111,14 +110,9 @@ def _is_utf8(data: bytes) -> bool:
         return False
 
 
-def _expand(path: str, env: Mapping[str, str]) -> str:
-    path = string.Template(os.path.expanduser(path)).safe_substitute(env)  # noqa: PTH111
-    return expand_percent(path, env) if os.name == "nt" else path
-
-
-def _folders(base: Path, section: dict[Any, str]) -> list[tuple[Any, str]]:
+def _folders(base: Path, section: dict[Any, str]) -> list[tuple[str, str]]:
     return [
-        (key, os.path.normpath(base / line))
+        (str(key), os.path.normpath(base / line))
         for key, lines in section.items()
         for line in lines.split("\n")
         if line
@@ -127,4 +121,4 @@ def _folders(base: Path, section: dict[Any, str]) -> list[tuple[Any, str]]:
 
 def probe(v: Visit) -> None:
     if v.s.install:
-        v.s.paths = _search_paths(v.s, v.target)
+        v.s.paths = _search_paths(v)

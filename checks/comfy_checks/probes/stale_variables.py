@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..evidence.machine import StaleVariable
-from ..knowledge.variables import expand_percent
 from . import windows
 from .host import KEPT
+from .named_paths import expand_percent
 from .probe import Visit
 
 
@@ -35,5 +35,7 @@ def _stale(saved: Mapping[str, str], current: Mapping[str, str]) -> list[StaleVa
 
 def probe(v: Visit) -> None:
     set_by_launcher = v.target.launcher.env if v.target.launcher else {}
-    stale = _stale(windows.saved_environment(), {**os.environ, "PATH": v.target.env.get("PATH", "")})
+    # Signing in again would change nothing about a folder that the launcher adds to PATH or drops from it.
+    path = ";".join(env.get("PATH", "") for env in (os.environ, v.target.env))
+    stale = _stale(windows.saved_environment(), {**os.environ, "PATH": path})
     v.s.stale_env = [one for one in stale if one.name == "PATH" or one.name not in set_by_launcher]

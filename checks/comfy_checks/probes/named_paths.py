@@ -1,0 +1,47 @@
+"""The paths that ComfyUI's flags and variables name, read as its own process would read them."""
+
+from __future__ import annotations
+
+import os
+import re
+import string
+from collections.abc import Mapping
+from pathlib import Path
+
+from .probe import Visit
+
+
+def home_of(env: Mapping[str, str]) -> str:
+    return env.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~")  # noqa: PTH111
+
+
+def expand_percent(text: str, env: Mapping[str, str]) -> str:
+    """Expand %NAME% in a setting. Unlike a batch file, Python and Windows leave an unknown name as it is."""
+    return re.sub(r"%([^%\n]*)%", lambda m: env.get(m[1].upper(), m[0]) if m[1] else "%", text)
+
+
+def expand(path: str, env: Mapping[str, str]) -> str:
+    """`expanduser` and `expandvars`, with this environment in place of our own."""
+    path = os.path.expanduser(re.sub(r"^~(?=$|[\\/])", lambda _tilde: home_of(env), path))  # noqa: PTH111
+    path = string.Template(path).safe_substitute(env)
+    return expand_percent(path, env) if os.name == "nt" else path
+
+
+def from_start(v: Visit, path: str) -> Path:
+    """A relative path begins in the folder where ComfyUI is started."""
+    return (v.target.folder or Path.cwd()) / path
+
+
+def data_folder(v: Visit, name: str) -> Path:
+    """The folder "models", "output" or "user", wherever its flag has moved it."""
+    assert v.s.install is not None
+    given = v.s.given.get(f"--{name}-directory")
+    return from_start(v, given[0]) if given else Path(v.s.install.base, name)
+
+
+def hub_path(v: Visit, name: str, *variables: str) -> Path:
+    """What the first of these variables names, or else that name in huggingface_hub's own folder."""
+    env = v.target.env
+    home = env.get("HF_HOME") or f"{env.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
+    named = next(filter(None, map(env.get, variables)), f"{home}/{name}")
+    return from_start(v, expand(named, env))
