@@ -68,3 +68,9 @@ def test_a_pack_that_an_extra_path_names_counts_too(tmp_path):
     write_pack(tmp_path / "more/pack", {"__init__.py": BUILD, "op.cu": ""})
     found = diagnose(root, quick=True)._snapshot.cuda_nodes
     assert [(node.name, node.on_import) for node in found] == [("pack", True)]
+
+
+def test_a_packs_invalid_escape_prints_no_warning(tmp_path, recwarn):
+    write_pack(tmp_path / "pack", {"__init__.py": BUILD + r"digits = '\d+'", "op.cu": ""})
+    assert [node.on_import for node in find_cuda_nodes([str(tmp_path)])] == SURE
+    assert not recwarn.list

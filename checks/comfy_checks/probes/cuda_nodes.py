@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import ast
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.text import read_text
 from ..evidence.install import CudaNode
-from .nodes import node_folders
+from .nodes import node_folders, source_files
 from .probe import Visit
-
-_NOT_SOURCE = {".git", "__pycache__", "node_modules", "web", "js", "venv", ".venv", "models", "ckpts"}
+from .python_source import parse_source
 
 
 def _builds(node: ast.AST) -> bool:
@@ -25,13 +23,6 @@ def _builds(node: ast.AST) -> bool:
     )
 
 
-def _statements(text: str) -> list[ast.stmt]:
-    try:
-        return ast.parse(text).body
-    except (SyntaxError, ValueError, RecursionError):
-        return []
-
-
 def _imported(pack: Path) -> set[Path]:
     """The files that importing the pack is sure to run: plain relative imports, outside any block."""
     found: set[Path] = set()
@@ -41,7 +32,7 @@ def _imported(pack: Path) -> set[Path]:
         if path in found or pack not in path.parents or (text := read_text(path)) is None:
             continue
         found.add(path)
-        for line in _statements(text):
+        for line in parse_source(text).body:
             if isinstance(line, ast.ImportFrom) and 0 < line.level <= len(path.parents):
                 for name in line.names:
                     module = path.parents[line.level - 1]
@@ -52,20 +43,18 @@ def _imported(pack: Path) -> set[Path]:
 
 
 def _examine(pack: Path) -> CudaNode | None:
-    sources: list[Path] = []
-    has_cuda = False
-    for folder, children, names in os.walk(pack):
-        children[:] = [child for child in children if child not in _NOT_SOURCE]
-        has_cuda = has_cuda or any(name.endswith(".cu") for name in names)
-        sources += [Path(folder, name) for name in names if name.endswith(".py")]
+    sources = list(source_files(pack, ".py", ".cu"))
+    has_cuda = any(path.suffix == ".cu" for path in sources)
     builders: list[Path] = []
     at_top_level: list[Path] = []
     # Without a .cu file only inline code is left, and reading every file of every pack is slow.
-    for path in sorted(p for p in sources if has_cuda or p.parent == pack):
+    for path in sorted(p for p in sources if p.suffix == ".py" and (has_cuda or p.parent == pack)):
         text = read_text(path) or ""
         if "cpp_extension" in text and re.search(r"""\.cu['"]|cuda_sources|CUDAExtension""", text):
             builders.append(path)
-            if any(isinstance(line, ast.Assign | ast.Expr) and _builds(line) for line in _statements(text)):
+            if any(
+                isinstance(line, ast.Assign | ast.Expr) and _builds(line) for line in parse_source(text).body
+            ):
                 at_top_level.append(path)
     # Many packs carry a vendored extension that they never import.
     if at_top_level and (reached := _imported(pack).intersection(at_top_level)):

@@ -12,6 +12,7 @@ from pathlib import Path
 from ..core.text import decode, read_text
 from ..evidence.install import KitchenEdit
 from .probe import Visit
+from .python_source import parse_source
 
 
 def _changed(path: Path, recorded: str) -> bool:
@@ -30,13 +31,14 @@ def _changed(path: Path, recorded: str) -> bool:
     return differs(data) and all(differs(decode(data).replace("\n", end).encode()) for end in ("\n", "\r\n"))
 
 
+def _adds_a_fixed_dll_folder(call: ast.Call) -> bool:
+    fixed = any(isinstance(argument, ast.Constant) for argument in call.args)
+    return fixed and getattr(call.func, "attr", "") == "add_dll_directory"
+
+
 def _classify(path: Path) -> list[KitchenEdit]:
-    try:
-        tree = ast.parse(read_text(path) or "")
-    except (SyntaxError, ValueError):
-        return [KitchenEdit("other", str(path))]
     edits = []
-    for node in ast.walk(tree):
+    for node in ast.walk(parse_source(read_text(path) or "")):
         if isinstance(node, ast.FunctionDef) and path.name == "registry.py":
             uses_set = any(isinstance(n, ast.Attribute) and n.attr == "_disabled" for n in ast.walk(node))
             if node.name == "disable" and not uses_set:
@@ -46,9 +48,8 @@ def _classify(path: Path) -> list[KitchenEdit]:
         elif isinstance(node, ast.Assign) and "'scaled_mm_nvfp4'" in ast.unparse(node.targets[0]):
             if re.search(r"min_compute_capability=\(\d,", ast.unparse(node.value)):
                 edits.append(KitchenEdit("fp4-limit", str(path)))
-        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "add_dll_directory":
-            fixed = [argument for argument in node.args if isinstance(argument, ast.Constant)]
-            edits += [KitchenEdit("dll-directory", str(path)) for _folder in fixed]
+        elif isinstance(node, ast.Call) and _adds_a_fixed_dll_folder(node):
+            edits.append(KitchenEdit("dll-directory", str(path)))
     return list({edit.kind: edit for edit in edits}.values()) or [KitchenEdit("other", str(path))]
 
 

@@ -11,7 +11,7 @@ from ..core.text import read_text
 from ..evidence.page import Manager
 from ..knowledge import manager
 from .named_paths import data_folder
-from .nodes import node_folders
+from .nodes import folders_of
 from .probe import Visit
 
 
@@ -33,15 +33,14 @@ def _read(found: Manager) -> Manager:
 
 def probe(v: Visit) -> None:
     s = v.s
-    if not (s.install and s.paths and s.nodes is not None):
+    if not (s.install and s.nodes is not None):
         return
     user = data_folder(v, "user")
     protected = user / "__manager/config.ini"
     if manager.built_in(s):
         s.manager = _read(Manager("built-in", str(protected)))
         return
-    names = manager.node_packs(s)
-    pack = next((pack for pack in node_folders(s.paths.nodes) or [] if pack.name in names), None)
+    pack = next(iter(folders_of(s, manager.node_packs(s))), None)
     if pack is None:
         s.manager = Manager("none")
         return

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..evidence.contents import NodePack, PackIdentity
+from ..evidence.snapshot import Snapshot
 from .install.folders import unique
 from .pack_identity import read_identity
 from .probe import Visit
 from .requirement_files import Installed, read_requirements
+
+_NOT_SOURCE = {".git", "__pycache__", "node_modules", "web", "js", "venv", ".venv", "models", "ckpts"}
 
 
 def _loadable(folder: Path) -> list[Path]:
@@ -34,6 +37,18 @@ def node_folders(folders: Sequence[str]) -> list[Path] | None:
         return [pack for folder in unique(map(Path, folders)) for pack in _loadable(folder)]
     except OSError:
         return None
+
+
+def folders_of(s: Snapshot, names: Iterable[str]) -> list[Path]:
+    """Where the packs with these names are."""
+    wanted = set(names)
+    return [pack for pack in node_folders(s.paths.nodes if s.paths else []) or [] if pack.name in wanted]
+
+
+def source_files(pack: Path, *endings: str) -> Iterator[Path]:
+    for folder, children, names in os.walk(pack):
+        children[:] = sorted(set(children) - _NOT_SOURCE)
+        yield from (Path(folder, name) for name in sorted(names) if name.endswith(endings))
 
 
 def _allowed(name: str, given: Mapping[str, list[str]]) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..core.text import read_text
 from ..evidence.page import PackScripts
 from .frontend import size_of
-from .nodes import node_folders
+from .nodes import folders_of
 from .probe import Visit
 
 # A larger script is a bundled library, which registers and imports nothing of ComfyUI's.
@@ -55,11 +55,9 @@ def _examine(pack: Path, web: Path, served: Path) -> PackScripts:
 
 def probe(v: Visit) -> None:
     s = v.s
-    if not (s.frontend and s.paths and s.nodes is not None):
-        return
-    loaded = {pack.name for pack in s.nodes if pack.has_init}
-    s.scripts = [
-        _examine(pack, web, Path(s.frontend.folder))
-        for pack in node_folders(s.paths.nodes) or []
-        if pack.name in loaded and (web := _web_folder(pack))
-    ]
+    if s.frontend and s.nodes is not None:
+        packs, served = (
+            folders_of(s, (pack.name for pack in s.nodes if pack.has_init)),
+            Path(s.frontend.folder),
+        )
+        s.scripts = [_examine(pack, web, served) for pack in packs if (web := _web_folder(pack))]

@@ -16,6 +16,7 @@ from packaging.utils import canonicalize_name
 
 from ..core.text import read_text
 from ..evidence.facts import DynamicVram, Facts, Gap, Gate, Pinning, Reserve
+from .python_source import parse_source
 
 _NUMBER = r"(\d+(?:\.\d+)?)"
 _PRODUCT = r"(\d+(?: \*\*? \d+)*)"
@@ -51,10 +52,7 @@ def _statements_with(source: str | None, word: str) -> list[ast.stmt]:
     wanted = [
         block for block in blocks if word in block and not block.startswith(("def ", "class ", "async "))
     ]
-    try:
-        return ast.parse("\n".join(wanted)).body
-    except (SyntaxError, ValueError):
-        return []
+    return parse_source("\n".join(wanted)).body
 
 
 def _assignments(source: str | None, name: str) -> str:
@@ -114,10 +112,7 @@ def _pinning(source: str | None) -> Pinning | Gap:
 def _min_rocm(source: str) -> str | None:
     """The ROCm version in dynamic_vram_supported(), if that accepts any NVIDIA card, such an AMD one and no other."""
     definition = re.search(r"^def dynamic_vram_supported\(\).*\n(?:(?:[ \t#].*)?\n)*", source, re.M)
-    try:
-        text = ast.unparse(ast.parse(definition[0] if definition else ""))
-    except (SyntaxError, ValueError):
-        return None
+    text = ast.unparse(parse_source(definition[0] if definition else ""))
     found = re.fullmatch(
         r"def [^:]*: if is_nvidia\(\): return True if is_amd\(\)(?:: if| and) rocm_version >= \((\d+), (\d+)\): "
         r"return True return False",
@@ -148,13 +143,9 @@ def _dynamic_vram(source: str | None) -> DynamicVram | Gap:
 
 def find_gate(source: str) -> ast.Constant | None:
     """The minimum CUDA version: N in the one `if cuda_version < (N,):` that disables the CUDA backend."""
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError):
-        return None
     minimums = [
         constant
-        for node in ast.walk(tree)
+        for node in ast.walk(parse_source(source))
         if isinstance(node, ast.If)
         and isinstance(node.test, ast.Compare)
         and re.fullmatch(r"cuda_version < \(\d+,( 0)?\)", ast.unparse(node.test))
