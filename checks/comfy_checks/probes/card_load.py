@@ -7,7 +7,7 @@ from typing import Any, Literal
 import pynvml
 
 from ..evidence.machine import CardLoad
-from .nvml import _ask
+from .nvml import ask, card_handles
 from .probe import Visit
 
 # A card at its power limit is working as designed, and the plain hardware slowdown also shows when clocks change.
@@ -19,19 +19,19 @@ _REASONS: dict[Literal["heat", "overheating", "power-brake"], int] = {
 
 
 def _load(handle: Any) -> CardLoad:
-    rates = _ask(pynvml.nvmlDeviceGetUtilizationRates, handle)
-    reasons = _ask(pynvml.nvmlDeviceGetCurrentClocksEventReasons, handle)
+    rates = ask(pynvml.nvmlDeviceGetUtilizationRates, handle)
+    reasons = ask(pynvml.nvmlDeviceGetCurrentClocksEventReasons, handle)
     if reasons is None:
-        reasons = _ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons, handle)
+        reasons = ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons, handle)
     # The rate is of the moment before. A card that has since gone idle has already narrowed its link.
     idle = reasons is not None and reasons & pynvml.nvmlClocksThrottleReasonGpuIdle
-    memory = _ask(pynvml.nvmlDeviceGetMemoryInfo, handle)
+    memory = ask(pynvml.nvmlDeviceGetMemoryInfo, handle)
     return CardLoad(
-        _ask(pynvml.nvmlDeviceGetUUID, handle),
+        ask(pynvml.nvmlDeviceGetUUID, handle),
         0 if idle else rates.gpu if rates else None,
         None if reasons is None else [name for name, bit in _REASONS.items() if reasons & bit],
-        _ask(pynvml.nvmlDeviceGetCurrPcieLinkWidth, handle) or None,
-        _ask(pynvml.nvmlDeviceGetMaxPcieLinkWidth, handle) or None,
+        ask(pynvml.nvmlDeviceGetCurrPcieLinkWidth, handle) or None,
+        ask(pynvml.nvmlDeviceGetMaxPcieLinkWidth, handle) or None,
         memory.free if memory else None,
     )
 
@@ -42,11 +42,9 @@ def card_loads() -> list[CardLoad] | None:
     except pynvml.NVMLError:
         return None
     try:
-        count = _ask(pynvml.nvmlDeviceGetCount) or 0
-        handles = (_ask(pynvml.nvmlDeviceGetHandleByIndex, index) for index in range(count))
-        return [_load(handle) for handle in handles if handle is not None]
+        return list(map(_load, card_handles()))
     finally:
-        _ask(pynvml.nvmlShutdown)
+        ask(pynvml.nvmlShutdown)
 
 
 def probe(v: Visit) -> None:

@@ -39,6 +39,5 @@ def with_parser(facts: Facts, args: list[str], answers: Answers) -> tuple[Facts,
         known = recorded(facts.version)
         assert isinstance(known.parser, Parser)
         return dataclasses.replace(facts, parser=known.parser), recorded_parser.parse(known.parser, args)
-    return dataclasses.replace(facts, parser=parser or "unknown"), answers.get(
-        "flags_probe.parse", ParsedFlags
-    )
+    flags = answers.get("flags_probe.parse", ParsedFlags)
+    return dataclasses.replace(facts, parser=parser or "unknown"), flags

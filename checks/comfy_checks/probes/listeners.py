@@ -98,7 +98,7 @@ def _on_windows(wanted: _Filter) -> Iterator[tuple[bytes, int, int]]:
     # MIB_TCPROW_OWNER_PID and MIB_TCP6ROW_OWNER_PID, cut down to address, port and process.
     for family, row in ((socket.AF_INET, "<4x4s2s10xI"), (socket.AF_INET6, "<16s4x2s30xI")):
         table, size = ctypes.create_string_buffer(2**20), ctypes.c_uint32(2**20)
-        read = windows._dll("iphlpapi").GetExtendedTcpTable
+        read = windows.dll("iphlpapi").GetExtendedTcpTable
         if read(table, ctypes.byref(size), False, int(family), _OWNER_PID_LISTENER, 0):
             continue
         end = 4 + int.from_bytes(table.raw[:4], "little") * struct.calcsize(row)

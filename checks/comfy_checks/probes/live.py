@@ -5,7 +5,7 @@ The jobs share a process while all goes well. After an error, a crash or a hang 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
 from typing import Any
 
@@ -38,6 +38,14 @@ _JOBS = {
 }
 
 
+def _operations(answers: Answers, backend_of_job: Mapping[str, str]) -> dict[str, list[Operation]]:
+    return {
+        backend: [build(Operation, operation) for operation in answers.results[job]]
+        for job, backend in backend_of_job.items()
+        if job in answers.results
+    }
+
+
 def _run(
     target: Target, runner: Runner, jobs: Sequence[str], progress: Callable[[str], None], **options: Any
 ) -> tuple[Live | None, dict[str, Failure]]:
@@ -60,16 +68,8 @@ def _run(
         live.extension = answers.get("live_extension.build", Work)
         live.pinning = answers.get("live_memory.pinning", Pinning)
         live.overflow = answers.get("live_memory.overflow", Overflow)
-        live.attention = {
-            name: [build(Operation, operation) for operation in answers.results[job]]
-            for job, name in attention.JOBS.items()
-            if job in answers.results
-        } or None
-        live.backends = {
-            name: [build(Operation, operation) for operation in answers.results[job]]
-            for job, name in _BACKENDS.items()
-            if job in answers.results
-        }
+        live.attention = _operations(answers, attention.JOBS) or None
+        live.backends = _operations(answers, _BACKENDS)
     return live, {job: failure for job, failure in answers.failures.items() if job != _SET_UP}
 
 
@@ -94,9 +94,8 @@ def _possible(s: Snapshot, job: str) -> bool:
 def probe(visit: Visit) -> None:
     """Fill in `s.live`. The other probes have run, and tell what is worth trying."""
     s = visit.s
-    if not (
-        jobs := [job for job, (part, _doing) in _JOBS.items() if part in visit.parts and _possible(s, job)]
-    ):
+    jobs = [job for job, (part, _doing) in _JOBS.items() if part in visit.parts and _possible(s, job)]
+    if not jobs:
         return
     gpu = s.gpu if s.torch_gpus and s.torch_gpus.gpus and not s.on_cpu else None
     if gpu and gpu.total and gpu.used is not None and gpu.total - gpu.used < VRAM_NEEDED:

@@ -57,11 +57,13 @@ class ModelSearch:
         seen: set[str] = set()
         for root in self.roots:
             for folder, children, names in os.walk(root, followlinks=True):
-                real = os.path.realpath(folder)
-                children[:] = [] if real in seen else sorted(c for c in children if not c.startswith("."))
-                for name in () if real in seen else sorted(names):
-                    found.setdefault(_likeness(name), []).append(Path(folder, name))
+                if (real := os.path.realpath(folder)) in seen:
+                    children.clear()
+                    continue
                 seen.add(real)
+                children[:] = sorted(child for child in children if not child.startswith("."))
+                for name in sorted(names):
+                    found.setdefault(_likeness(name), []).append(Path(folder, name))
         return found
 
     def _compared(self, path: Path, model: MissingModel) -> Lookalike:

@@ -14,12 +14,18 @@ from . import windows
 from .processes import comfyui_process, runs_main
 
 
-def _ask(function: Callable[..., Any], *args: Any) -> Any:
+def ask(function: Callable[..., Any], *args: Any) -> Any:
     """Any question may be unsupported on a given card, driver or system."""
     try:
         return function(*args)
     except (pynvml.NVMLError, pynvml.NVMLLibraryMismatchError, UnicodeDecodeError):
         return None
+
+
+def card_handles() -> list[Any]:
+    count = ask(pynvml.nvmlDeviceGetCount) or 0
+    handles = (ask(pynvml.nvmlDeviceGetHandleByIndex, index) for index in range(count))
+    return [handle for handle in handles if handle is not None]
 
 
 def probe_driver(root: Path | None, python: Path | None) -> Driver:
@@ -28,36 +34,33 @@ def probe_driver(root: Path | None, python: Path | None) -> Driver:
     except pynvml.NVMLError as error:
         return Driver(error=str(error))
     try:
-        cuda = _ask(pynvml.nvmlSystemGetCudaDriverVersion)
-        handles = [
-            _ask(pynvml.nvmlDeviceGetHandleByIndex, i) for i in range(_ask(pynvml.nvmlDeviceGetCount) or 0)
-        ]
+        cuda = ask(pynvml.nvmlSystemGetCudaDriverVersion)
         return Driver(
-            version=_ask(pynvml.nvmlSystemGetDriverVersion),
+            version=ask(pynvml.nvmlSystemGetDriverVersion),
             cuda=f"{cuda // 1000}.{cuda % 1000 // 10}" if cuda else None,
-            gpus=[_gpu(handle, root, python) for handle in handles if handle is not None],
+            gpus=[_gpu(handle, root, python) for handle in card_handles()],
             comfyui_running=comfyui_process(root, python) is not None if root else None,
         )
     finally:
-        _ask(pynvml.nvmlShutdown)
+        ask(pynvml.nvmlShutdown)
 
 
 def _gpu(handle: Any, root: Path | None, python: Path | None) -> Gpu:
-    capability = _ask(pynvml.nvmlDeviceGetCudaComputeCapability, handle)
+    capability = ask(pynvml.nvmlDeviceGetCudaComputeCapability, handle)
     # Only the second version of this call leaves the driver's own reserve out of `used`.
-    memory = _ask(pynvml.nvmlDeviceGetMemoryInfo, handle, pynvml.nvmlMemory_v2)
-    memory = memory or _ask(pynvml.nvmlDeviceGetMemoryInfo, handle)
+    memory = ask(pynvml.nvmlDeviceGetMemoryInfo, handle, pynvml.nvmlMemory_v2)
+    memory = memory or ask(pynvml.nvmlDeviceGetMemoryInfo, handle)
     lists = [
-        _ask(pynvml.nvmlDeviceGetComputeRunningProcesses, handle),
-        _ask(pynvml.nvmlDeviceGetGraphicsRunningProcesses, handle),
+        ask(pynvml.nvmlDeviceGetComputeRunningProcesses, handle),
+        ask(pynvml.nvmlDeviceGetGraphicsRunningProcesses, handle),
     ]
     running = {entry.pid: entry.usedGpuMemory for entries in lists for entry in entries or []}
     return Gpu(
-        name=_ask(pynvml.nvmlDeviceGetName, handle) or "NVIDIA GPU",
+        name=ask(pynvml.nvmlDeviceGetName, handle) or "NVIDIA GPU",
         arch=capability[0] * 10 + capability[1] if capability else None,
         total=memory.total if memory else None,
         used=memory.used if memory else None,
-        uuid=_ask(pynvml.nvmlDeviceGetUUID, handle),
+        uuid=ask(pynvml.nvmlDeviceGetUUID, handle),
         processes=None
         if lists == [None, None]
         else [_process(*item, root, python) for item in running.items()],
@@ -66,7 +69,7 @@ def _gpu(handle: Any, root: Path | None, python: Path | None) -> Gpu:
 
 def _process(pid: int, used: int | None, root: Path | None, python: Path | None) -> GpuProcess:
     # Only the file name is kept: on Linux NVML can return a whole command line.
-    path = _ask(pynvml.nvmlSystemGetProcessName, pid) or ""
+    path = ask(pynvml.nvmlSystemGetProcessName, pid) or ""
     name = PureWindowsPath(path if path.lower().endswith(".exe") else path.split(" -")[0]).name
     if os.name == "nt":
         name = name or windows.processes().get(pid, (0, ""))[1]

@@ -15,7 +15,8 @@ from .probe import Visit
 _WSAEACCES = 10013
 
 
-def _values(s: Snapshot, parser: Parser, name: str) -> str | None:
+def _value(s: Snapshot, parser: Parser, name: str) -> str | None:
+    """What ComfyUI would use for a flag, whether it is given with a value, given alone, or left out."""
     flag = parser.find(name)
     if flag is None:
         return None
@@ -26,7 +27,7 @@ def _ports(s: Snapshot, target: Target) -> list[Port] | None:
     parser = s.facts.parser if s.facts else None
     if not (isinstance(parser, Parser) and s.flags and s.flags.accepted):
         return None
-    listen, number = _values(s, parser, "--listen"), _values(s, parser, "--port")
+    listen, number = _value(s, parser, "--listen"), _value(s, parser, "--port")
     # Desktop passes a port of its own choosing.
     if (
         listen is None

@@ -77,7 +77,7 @@ def _all_from_ps() -> Iterator[Process]:
 
 
 def from_windows(pid: int) -> Process | None:
-    kernel, native = windows._dll("kernel32"), windows._dll("ntdll")
+    kernel, native = windows.dll("kernel32"), windows.dll("ntdll")
     kernel.OpenProcess.restype = ctypes.c_void_p
     opened = kernel.OpenProcess(_QUERY | _READ_MEMORY, False, pid)
     if not (handle := ctypes.c_void_p(opened or kernel.OpenProcess(_QUERY_LIMITED, False, pid))):

@@ -68,6 +68,7 @@ def _vcvars(env: Mapping[str, str]) -> str | None:
     scripts = [
         p for base in bases for p in base.glob("Microsoft Visual Studio/*/*/VC/Auxiliary/Build/vcvars64.bat")
     ]
+    # The latest by the folder that names the year.
     return str(max(scripts, key=lambda path: path.parts[-6])) if scripts else None
 
 

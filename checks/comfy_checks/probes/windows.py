@@ -13,7 +13,7 @@ _MEMORY = r"SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management"
 _DISPLAY_CLASS = r"SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-bfc1-08002be10318}"
 
 
-def _dll(name: str) -> Any:
+def dll(name: str) -> Any:
     return getattr(ctypes, "WinDLL")(name)  # noqa: B009
 
 
@@ -50,17 +50,17 @@ def paging_files() -> list[str] | None:
 
 
 def is_wine() -> bool:
-    return os.name == "nt" and hasattr(_dll("ntdll"), "wine_get_version")
+    return os.name == "nt" and hasattr(dll("ntdll"), "wine_get_version")
 
 
 def code_page() -> int | None:
-    return int(_dll("kernel32").GetACP()) if os.name == "nt" else None
+    return int(dll("kernel32").GetACP()) if os.name == "nt" else None
 
 
 def memory() -> tuple[int, int]:
     """Physical memory and the commit limit, from MEMORYSTATUSEX."""
     status = (ctypes.c_uint64 * 8)(64)
-    _dll("kernel32").GlobalMemoryStatusEx(status)
+    dll("kernel32").GlobalMemoryStatusEx(status)
     return status[1], status[3]
 
 
@@ -81,7 +81,7 @@ class _ProcessEntry(ctypes.Structure):
 
 def processes() -> dict[int, tuple[int, str]]:
     """Each process id with its parent's id and its file name."""
-    kernel = _dll("kernel32")
+    kernel = dll("kernel32")
     kernel.CreateToolhelp32Snapshot.restype = ctypes.c_void_p
     listing = ctypes.c_void_p(kernel.CreateToolhelp32Snapshot(0x2, 0))
     entry = _ProcessEntry(size=ctypes.sizeof(_ProcessEntry))
@@ -95,7 +95,7 @@ def processes() -> dict[int, tuple[int, str]]:
 
 
 def file_version(path: Path) -> str | None:
-    library = _dll("version")
+    library = dll("version")
     size = library.GetFileVersionInfoSizeW(str(path), None)
     data = ctypes.create_string_buffer(max(size, 1))
     fixed, length = ctypes.POINTER(ctypes.c_uint32)(), ctypes.c_uint()

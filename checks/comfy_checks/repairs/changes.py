@@ -85,6 +85,7 @@ def _refuse_read_only(paths: Iterable[Path]) -> None:
 
 
 def _folders_of(paths: Iterable[Path]) -> set[Path]:
+    """`parent` is slow over tens of thousands of files, so it is asked of one file in each folder."""
     return {path.parent for path in {path.parts[:-1]: path for path in paths}.values()}
 
 
@@ -181,11 +182,11 @@ def _paths_to_restore(journal: Journal, entry: Entry, record: Record) -> list[tu
         if replaced or (now not in (change.before, change.after, None) and path.suffix != ".pyc"):
             changed.append(str(path))
         elif change.before is None:
-            pending += [(path, None)] if now else []
+            if now:
+                pending.append((path, None))
         elif kept == change.before:
-            pending += (
-                [] if now == kept and _mode_and_mtime(path) == _mode_and_mtime(backup) else [(path, backup)]
-            )
+            if now != kept or _mode_and_mtime(path) != _mode_and_mtime(backup):
+                pending.append((path, backup))
         elif now != change.before and path.suffix != ".pyc":
             lost.append(str(backup))
     changed += renames.in_the_way(journal, record.renames)

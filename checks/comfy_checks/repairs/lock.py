@@ -1,4 +1,4 @@
-"""One repair at a time on an install."""
+"""One repair at a time on an install, and none while its ComfyUI runs."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..core.i18n import _
+from ..probes.install import Target
+from ..probes.processes import comfyui_process
 from .refusal import Refused
 
 # On Windows no other process can read a locked byte, so lock one far beyond the end of the file.
@@ -51,3 +53,8 @@ def exclusive(root: Path) -> Iterator[None]:
         yield
     finally:
         os.close(handle)
+
+
+def refuse_running(target: Target, *, packages: bool = False) -> None:
+    if target.root and (pid := comfyui_process(target.root, target.python, packages=packages)):
+        raise Refused(_("ComfyUI is running (process {pid}). Close it and try again.", pid=pid))

@@ -15,6 +15,9 @@ class Refused(Exception):
         self.evidence = list(evidence)
 
 
-def cannot_change(error: OSError, otherwise: object) -> Refused:
-    path = error.filename2 or error.filename or otherwise
+def as_refusal(error: Refused | OSError, folder: object) -> Refused:
+    """`folder` is blamed for an error of the system that names no file."""
+    if isinstance(error, Refused):
+        return error
+    path = error.filename2 or error.filename or folder
     return Refused(_("Cannot change {path}: {reason}", path=path, reason=error.strerror or error))

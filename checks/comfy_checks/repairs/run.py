@@ -26,15 +26,24 @@ from . import changes
 from .distributions import package_swaps
 from .installer import Installer, pins_on, protect_torch
 from .journal import Journal
-from .lock import exclusive
+from .lock import exclusive, refuse_running
 from .outcome import Outcome, diff_of
 from .plan import Examination, Needless, Plan, Repair
-from .refusal import Refused, cannot_change
-from .undo import refuse_running
+from .refusal import Refused, as_refusal
 
 
 def _may_have_held(finding: Finding, s: Snapshot) -> bool:
     return finding.status == "pass" or (s.depth == "quick" and finding.skip_reason in ("left-out", "unknown"))
+
+
+def _new_failures(before: Examination, after: Examination) -> list[Finding]:
+    # What a quick examination skipped may have been failing all along.
+    not_new = ("fail", "skip") if before.s.depth == "quick" else ("fail",)
+    return [
+        finding
+        for id, finding in after.findings.items()
+        if finding.status == "fail" and before.findings[id].status not in not_new
+    ]
 
 
 @dataclass
@@ -105,9 +114,8 @@ class RepairRun:
         except Needless as reason:
             outcome.kind, outcome.summary = "needless", f"{_('There is nothing to do.')} {reason}"
         except (Refused, Skip, OSError) as error:
-            refusal = cannot_change(error, ".comfy-checks") if isinstance(error, OSError) else error
-            outcome.kind, outcome.summary = "refused", str(refusal)
-            outcome.evidence = refusal.evidence if isinstance(refusal, Refused) else []
+            refusal = Refused(str(error)) if isinstance(error, Skip) else as_refusal(error, ".comfy-checks")
+            outcome.kind, outcome.summary, outcome.evidence = "refused", str(refusal), refusal.evidence
             outcome.next = [_("Nothing was changed.")]
         return outcome
 
@@ -167,7 +175,7 @@ class RepairRun:
                 raise Refused(_("The repair did not work."), faults)
             entry.mark("done")
         except (Refused, OSError) as error:
-            failure = cannot_change(error, journal.folder) if isinstance(error, OSError) else error
+            failure = as_refusal(error, journal.folder)
             outcome.summary, outcome.evidence = str(failure), failure.evidence
             self._roll_back(examined, journal, entry, record)
         except BaseException:
@@ -176,12 +184,7 @@ class RepairRun:
             raise
         else:
             outcome.kind, outcome.summary = "applied", _("The repair is done and checked.")
-            new = [
-                f
-                for id, f in after.findings.items()
-                if f.status == "fail" != examined.findings[id].status
-                and not (examined.s.depth == "quick" and examined.findings[id].status == "skip")
-            ]
+            new = _new_failures(examined, after)
             notes = [_("The doctor has a new finding: {finding}", finding=finding) for finding in new]
             outcome.next = [*plan.afterwards, *notes, _("To take it back:"), examined.command("undo")]
         return after

@@ -5,17 +5,11 @@ from __future__ import annotations
 from ..core.i18n import _
 from ..evidence.journal import PackageChange
 from ..probes.install import Target
-from ..probes.processes import comfyui_process
 from . import changes
 from .journal import Journal
-from .lock import exclusive
+from .lock import exclusive, refuse_running
 from .outcome import Outcome
-from .refusal import Refused, cannot_change
-
-
-def refuse_running(target: Target, *, packages: bool = False) -> None:
-    if target.root and (pid := comfyui_process(target.root, target.python, packages=packages)):
-        raise Refused(_("ComfyUI is running (process {pid}). Close it and try again.", pid=pid))
+from .refusal import Refused, as_refusal
 
 
 def undo(target: Target, *, forget: bool = False) -> Outcome:
@@ -41,7 +35,7 @@ def undo(target: Target, *, forget: bool = False) -> Outcome:
             refuse_running(target, packages=bool(record.packages))
             changes.revert(journal, entry, record)
     except (Refused, OSError) as error:
-        refusal = cannot_change(error, journal.folder) if isinstance(error, OSError) else error
+        refusal = as_refusal(error, journal.folder)
         outcome = Outcome(entry.repair if entry else None, "refused", str(refusal), refusal.evidence)
         if entry and entry.state == "undoing" and isinstance(error, OSError):
             outcome.kind, outcome.next = "interrupted", [_("Remove the cause, then run undo again.")]
