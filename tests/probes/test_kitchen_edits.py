@@ -42,3 +42,6 @@ def test_saving_in_another_form_changes_no_verdict(environment, encoding, newlin
 
 def test_without_a_record_nothing_is_claimed(environment):
     assert find_edits(environment.site) is None
+    (info := environment.site / "comfy_kitchen-0.2.10.dist-info").mkdir()
+    (info / "RECORD").write_text(f"{info.name}/METADATA,,\n")
+    assert find_edits(environment.site) is None

@@ -4,6 +4,10 @@ import shutil
 
 import pytest
 
+from comfy_checks.evidence.journal import PackageChange
+from comfy_checks.repairs.distributions import package_swaps
+from comfy_checks.repairs.refusal import Refused
+
 from . import wheels
 from .disks import small_disk
 from .scratch import TRITON
@@ -153,6 +157,13 @@ def test_a_package_without_a_list_of_its_files_is_left_alone(make, shelf):
     before = install.tree()
     assert "cannot be backed up" in install.apply("requirements", expect="refused")["summary"]
     assert install.tree() == before
+
+
+def test_a_list_of_files_that_is_all_zeros_is_refused(tmp_path):
+    (info := tmp_path / "Lib/site-packages/kit-1.dist-info").mkdir(parents=True)
+    (info / "RECORD").write_bytes(bytes(2**18))
+    with pytest.raises(Refused, match="cannot be backed up"):
+        package_swaps(info.parent, [], [PackageChange("kit", "1", "2")])
 
 
 def test_neither_pip_nor_uv(mismatched, monkeypatch):

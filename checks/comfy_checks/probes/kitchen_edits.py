@@ -55,10 +55,10 @@ def _classify(path: Path) -> list[KitchenEdit]:
 
 def find_edits(site_packages: Path) -> list[KitchenEdit] | None:
     """None if there is no record to compare with."""
-    record = next(filter(None, map(read_text, site_packages.glob("comfy_kitchen-*.dist-info/RECORD"))), None)
-    if record is None:
-        return None
+    record = next(filter(None, map(read_text, site_packages.glob("comfy_kitchen-*.dist-info/RECORD"))), "")
     rows = [row for row in csv.reader(record.splitlines()) if len(row) == 3 and row[0].endswith(".py")]
+    if not rows:
+        return None
     return [
         edit
         for name, digest, _ in rows

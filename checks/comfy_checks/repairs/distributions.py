@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import itertools
 import os
@@ -27,14 +28,15 @@ def _prefix(site: Path) -> Path:
 
 
 def _listed(info: Path) -> set[str]:
-    rows = csv.reader((read_text(info / "RECORD") or "").splitlines())
-    return {os.path.normpath(row[0]) for row in rows if row}
+    if (text := read_text(info / "RECORD")) is not None:
+        # After a power cut the file may hold nothing but zeros.
+        with contextlib.suppress(csv.Error):
+            return {os.path.normpath(row[0]) for row in csv.reader(text.splitlines()) if row}
+    raise Refused(_("{path} does not list its files, so they cannot be backed up.", path=info))
 
 
 def _files(info: Path) -> list[str]:
     """A package's files, relative to site-packages. Any that lie outside the environment are left out."""
-    if read_text(info / "RECORD") is None:
-        raise Refused(_("{path} does not list its files, so they cannot be backed up.", path=info))
     names = _listed(info) | {str(path.relative_to(info.parent)) for path in info.rglob("*")}
     # Strings, because pathlib takes seconds over the files of a few large packages.
     site, inside = str(info.parent), os.path.join(_prefix(info.parent), "")  # noqa: PTH118
@@ -62,7 +64,8 @@ def package_swaps(site: Path, prefixes: list[Path], changes: list[PackageChange]
     for info in installed if going else ():
         if _name(info) not in names:
             text = "\n" + (read_text(info / "RECORD") or "")
-            going -= _listed(info) if any(f"\n{top}" in text for top in tops) else set()
+            if any(f"\n{top}" in text for top in tops):
+                going -= _listed(info)
     sources: dict[str, Path | None] = dict.fromkeys(going)
     for prefix, layout in itertools.product(prefixes, _LAYOUTS):
         for info in prefix.glob(f"{layout}/*-packages/*.dist-info"):
