@@ -24,6 +24,7 @@ class Served(Install):
         )
         write(root / "folder_paths.py", "\n".join(lines))
         self.more_nodes, self.scripts, self.console, self.argv, self.asked = {}, {}, "", [], []
+        self.system = {}
         self.model("checkpoints/base.safetensors", "checkpoint")
 
     def model(self, name, kind=None):
@@ -35,17 +36,18 @@ class Served(Install):
 
     def answer(self, path, query):
         if path == "/view":
-            return (
-                {}
-                if (self.root / "input" / query.get("subfolder", [""])[0] / query["filename"][0]).exists()
-                else None
-            )
+            folder, name = query.get("subfolder", [""])[0], query.get("filename", [""])[0]
+            if ".." in name or not name:
+                return 400
+            if folder.startswith(("..", "/")):
+                return 403
+            return "picture" * 1000 if (self.root / "input" / folder / name).exists() else None
         folders = {key: [str(self.root / "models" / key)] for key in KEYS}
         return {
             "/object_info": {**object_info(self.listed), **self.more_nodes},
             "/internal/folder_paths": {**folders, "custom_nodes": [str(self.root / "custom_nodes")]},
             "/internal/logs/raw": {"entries": [{"m": self.console}]},
-            "/system_stats": {"system": {"comfyui_version": "0.3.64", "argv": self.argv}},
+            "/system_stats": {"system": {"comfyui_version": "0.3.64", "argv": self.argv, **self.system}},
             "/extensions": list(self.scripts),
             **self.scripts,
         }.get(path)
@@ -66,7 +68,7 @@ def served(tmp_path):
         def do_GET(self):
             install.asked.append(self.path)
             answer = install.answer(urlsplit(self.path).path, parse_qs(urlsplit(self.path).query))
-            self.send_response(404 if answer is None else 200)
+            self.send_response(404 if answer is None else answer if isinstance(answer, int) else 200)
             self.end_headers()
             self.wfile.write((answer if isinstance(answer, str) else json.dumps(answer)).encode())
 

@@ -12,6 +12,7 @@ from comfy_checks.evidence import store
 from comfy_checks.evidence.models import Identity, LoraFit, Pairing, UsedModel
 from comfy_checks.probes.server import Server
 from comfy_checks.probes.workflow import examine
+from comfy_checks.probes.workflow.answers import Answers
 from comfy_checks.repairs.plan import Examination
 from comfy_checks.topics.model_files.repairs import move_models
 from handbook.examples import examples
@@ -85,6 +86,17 @@ def test_a_node_of_a_later_comfyui_is_known_by_its_name_alone(served):
     assert finding.steps[0].startswith("Update ComfyUI")
 
 
+def test_an_api_node_that_a_flag_hides_needs_no_update(served):
+    served.argv = ["main.py", "--disable-api"]
+    nodes = [(1, "KlingVideoNode", []), (2, "Flux2Scheduler", [])]
+    future = (3, "NotYetReleased", [], {}, {"properties": {"cnr_id": "comfy-core"}})
+    finding = served.examine(graph(*nodes, future))["workflow.nodes"]
+    advice = {line.split()[-1]: step for line, step in zip(finding.evidence, finding.steps, strict=True)}
+    assert advice["KlingVideoNode"].startswith("To use API nodes, start ComfyUI without --disable-api-nodes")
+    assert advice["NotYetReleased"].startswith("If the node calls a service")
+    assert advice["Flux2Scheduler"].startswith("Update ComfyUI")
+
+
 def loras(*names):
     return text_to_image(
         *(
@@ -146,6 +158,24 @@ def test_a_picture_in_a_subfolder_is_there_although_it_is_not_listed(served):
     saves = [(n + 2, "SaveImage", [], {"images": ("IMAGE", n, 0)}) for n in (1, 2)]
     finding = served.examine(graph(*nodes, *saves))["workflow.inputs"]
     assert (finding.problem, finding.subjects) == ("workflow-invalid", ("LoadImage", "b.png"))
+
+
+def test_a_file_that_the_server_refuses_to_show_is_not_called_absent(served):
+    write(served.root / "input/pasted/a.png")
+    for name, system, lacks in [
+        ("pasted/a..b.png", {}, None),
+        ("a..b.png [output]", {}, None),
+        ("a..b.png", {}, True),
+        ("", {}, True),
+        ("/pictures/a.png", {}, None),
+        ("/pictures/a.png", {"comfyui_version": "0.31.0"}, True),
+        ("pasted\\a.png", {"os": "win32"}, False),
+    ]:
+        served.system = system
+        assert Answers(Server.at(served.url), 30).lacks_file(name) is lacks, name
+    workflow = graph((1, "LoadImage", ["pasted/a..b.png"]), (2, "SaveImage", [], {"images": ("IMAGE", 1, 0)}))
+    finding = served.examine(workflow)["workflow.inputs"]
+    assert finding.status == "skip" and "pasted/a..b.png" in finding.summary
 
 
 @pytest.mark.parametrize(

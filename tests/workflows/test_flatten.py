@@ -161,8 +161,17 @@ INVALID = {
     "rare picture": (graph((8, "LoadImage", ["a.jfif"]), SAVE), [("file", "8", "image", "a.jfif")]),
     "empty list": (graph((1, "Folder", ["sdxl"])), [("choice", "1", "path", "sdxl")]),
     "a pack's empty list": (graph((1, "PackFolder", ["sdxl"])), []),
+    "null in an empty list": (graph((1, "Folder", [None])), [("empty", "1", "path", None)]),
+    "nothing in an empty list": (graph((1, "Folder", [])), [("empty", "1", "path", None)]),
+    "null in a pack's empty list": (graph((1, "PackFolder", [None])), []),
+    "null in the author's list": (graph((1, "CustomCombo", [None])), []),
+    "null takes the first entry": (text_to_image(values=(5, "fixed", 20, None)), []),
+    "null for a number": (
+        text_to_image(values=(5, "fixed", None, "euler")),
+        [("number", "3", "steps", None)],
+    ),
     "falls back": (graph((1, "ModelAttentionBackend", ["comfy kitchen attention"])), []),
-    "type": (graph((8, "VAELoader", []), SAVE), [("link-type", "9", "images", "VAE")]),
+    "type": (graph((8, "VAELoader", ["a.safetensors"]), SAVE), [("link-type", "9", "images", "VAE")]),
     "unused node": (text_to_image((8, "VAEDecode", [], {"vae": ("VAE",)})), []),
     "no output": (graph((8, "LoadImage", ["here.png"])), [("no-output", "", "", None)]),
     "from a missing node": (graph((8, "Unknown", []), SAVE), []),
@@ -180,7 +189,7 @@ INVALID = {
     "shifted prompt": (graph((1, "Caption", ["secret"])), [("choice", "1", "style", None)]),
     "a pack's extra widget": (graph((1, "PackSave", ["preview", "mp4"])), []),
     "loop": (
-        text_to_image((6, "LoraLoaderModelOnly", [], {"model": ("MODEL", 6, 0)}), model=6),
+        text_to_image((6, "LoraLoaderModelOnly", ["a.safetensors"], {"model": ("MODEL", 6, 0)}), model=6),
         [("loop", "6", "", None)],
     ),
     "api": (

@@ -10,7 +10,9 @@ from .models import MissingModel, Pairing, UsedModel
 
 # Of the pack that should provide a node. "unloaded" means that it is on disk and gave no node, for no known reason.
 PackState = Literal["absent", "disabled", "failed", "unloaded", "loaded", "unknown"]
-InputFault = Literal["unlinked", "choice", "range", "number", "file", "link-type", "loop", "no-output"]
+InputFault = Literal[
+    "unlinked", "choice", "empty", "range", "number", "file", "link-type", "loop", "no-output"
+]
 
 
 @plain_data
@@ -28,6 +30,8 @@ class MissingNode:
     error: str | None = None
     # The node that the page offers to put in its place.
     replacement: str | None = None
+    # Whether --disable-api-nodes hides it. "perhaps" is for a node that no documented release has.
+    turned_off: Literal["no", "perhaps", "yes"] = "no"
 
 
 @plain_data
@@ -60,6 +64,8 @@ class Workflow:
     missing_nodes: list[MissingNode] | None = None
     missing_models: list[MissingModel] | None = None
     invalid: list[InvalidInput] | None = None
+    # Input files of which ComfyUI did not say whether it has them.
+    unseen_files: list[str] = field(default_factory=list)
     # The types of the nodes that need "triton", "sageattention" or the CUDA "toolkit".
     needs: dict[str, list[str]] | None = None
     models: list[UsedModel] | None = None

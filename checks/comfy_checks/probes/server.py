@@ -132,7 +132,7 @@ def exchange(
         reason = getattr(answer, "strerror", None) or type(answer).__name__
         raise ServerError(_("{url} could not be asked: {reason}", url=server.url, reason=reason))
     if len(answer[1]) > limit:
-        raise ServerError(_("The answer of {url} is too large.", url=server.url))
+        raise ServerError(_("The answer of {url} is too large.", url=server.url), answer[0])
     return answer
 
 

@@ -69,6 +69,12 @@ def _names_input_file(spec: Input, value: object) -> bool:
     return bool(_MEDIA.search(name) or (spec.upload and (not name or _ANY_FILE.search(name))))
 
 
+def _offers_nothing(node: Node, spec: Input) -> bool:
+    """A pack's script may fill a list that the server gives as empty."""
+    filled_later = node.pack and not spec.upload
+    return spec.choices == [] and not (filled_later or _LENIENT.fullmatch(node.type))
+
+
 def _value_fault(node: Node, spec: Input, value: object) -> InputFault | None:
     if spec.type in ("INT", "FLOAT"):
         return _number_fault(spec, value)
@@ -76,9 +82,9 @@ def _value_fault(node: Node, spec: Input, value: object) -> InputFault | None:
         return None
     if _names_input_file(spec, value):
         return "file"
-    # A pack's script may fill a list that the server gives as empty.
-    filled_later = node.pack and not (spec.choices or spec.upload)
-    return None if filled_later or isinstance(value, list | dict) else "choice"
+    if isinstance(value, list | dict) or not (spec.choices or _offers_nothing(node, spec)):
+        return None
+    return "empty" if not spec.choices and value in (None, "") else "choice"
 
 
 def _given_type(flat: Flat, node: Node, spec: Input) -> str | None:
@@ -123,6 +129,10 @@ def _of_node(flat: Flat, node: Node, definitions: Definitions, linked_later: boo
                 found.fault, found.value = fault, str(value) if fault == "file" else _shown(node, value)
                 limits = f"{spec.options.get('min', '')} .. {spec.options.get('max', '')}"
                 found.expected = limits if fault == "range" else None
+                yield found
+        elif spec.required and spec.widget and _offers_nothing(node, spec):
+            if node.exact and not spec.options.get("multiselect"):
+                found.fault = "empty"
                 yield found
         elif node.exact and not linked_later and _lacks(node, spec, definitions):
             found.certain = found.certain or node.open is None

@@ -45,6 +45,11 @@ def inputs_for(definition: Definition, values: dict[str, Any]) -> Iterator[Input
         waiting += spec.revealed_by(values.get(spec.name))[::-1]
 
 
+def _takes(spec: Input, value: object) -> bool:
+    """The page sends a saved null as it is, but in a list that has entries it chooses the first."""
+    return value is not None or spec.type in ("INT", "FLOAT") or spec.choices == []
+
+
 def widgets_of(node: SavedNode, definition: Definition) -> Widgets:
     """A widget with no saved value keeps its default, and is left out."""
     if isinstance(node.values, dict):
@@ -55,7 +60,7 @@ def widgets_of(node: SavedNode, definition: Definition) -> Widgets:
             break
         if not spec.widget:
             continue
-        if widgets.count < len(saved) and (value := saved[widgets.count]) is not None:
+        if widgets.count < len(saved) and _takes(spec, value := saved[widgets.count]):
             # The page still mends the sampler names of ComfyUI's first months.
             old = spec.name == "sampler_name" and node.type.startswith("KSampler") and isinstance(value, str)
             widgets.values[spec.name] = value.removeprefix("sample_") if old else value

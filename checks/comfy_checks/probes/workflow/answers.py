@@ -11,11 +11,14 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
+from ...core.versions import numbers
 from ...workflows.definitions import Definitions
 from ...workflows.loose import as_dict, as_list, as_text, dicts
 from ..server import Server, ServerError, exchange
 
 _LARGEST_SCRIPT = 16 * 2**20
+# No release shows a file outside its own folders. The loaders of 0.23 still took one, and these do not.
+_CONFINED_SINCE = (0, 30)
 
 
 class Answers:
@@ -36,6 +39,15 @@ class Answers:
     @functools.cached_property
     def system(self) -> dict[str, Any]:
         return as_dict(as_dict(self._optional("/system_stats")).get("system"))
+
+    @functools.cached_property
+    def arguments(self) -> list[str]:
+        words = map(as_text, as_list(self.system.get("argv")))
+        return [part for word in words for part in word.split("=", 1)]
+
+    def started_with(self, flag: str) -> bool:
+        """The flag may be abbreviated."""
+        return any(len(word) > 2 and flag.startswith(word) for word in self.arguments)
 
     @functools.cached_property
     def folders(self) -> dict[str, list[str]]:
@@ -79,16 +91,23 @@ class Answers:
                 )
                 yield body.decode("utf-8", "replace")
 
-    def lacks_file(self, name: str) -> bool:
-        """Whether the input folder lacks it. A loader takes a file in a subfolder, although it lists none."""
-        kind = "input"
+    def lacks_file(self, name: str) -> bool | None:
+        """Whether it lacks a file that it does not list, such as one in a subfolder. None if it does not say."""
+        path, kind = name, "input"
         # Another folder is named after the file, as in "a.png [output]".
-        if marked := re.fullmatch(r"(.*) \[(\w+)\]", name):
-            name, kind = marked.groups()
-        folder, _slash, file = name.rpartition("/")
+        if marked := re.fullmatch(r"(.*) \[(input|output|temp)\]", name):
+            path, kind = marked.groups()
+        if self.system.get("os") in ("nt", "win32"):
+            path = path.replace("\\", "/")
+        folder, _slash, file = path.rpartition("/")
         query = urlencode({"filename": file, "subfolder": folder, "type": kind}, errors="replace")
         try:
-            self.server.get(f"/view?{query}", self.timeout, limit=1024)
+            status, _body = exchange(self.server, f"/view?{query}", None, self.timeout, 1024, lambda: False)
         except ServerError as error:
-            return error.status in (400, 403, 404)
-        return False
+            status = error.status or 0
+        if status == 400 and file == name:
+            # It shows no file whose name holds "..", although a loader takes one. This one it would have listed.
+            return True
+        if status == 403 and numbers(as_text(self.system.get("comfyui_version"))) >= _CONFINED_SINCE:
+            return True
+        return {200: False, 404: True}.get(status)

@@ -10,7 +10,7 @@ from ...core.findings import Notice
 from ...core.i18n import _
 from ...core.text import read_text
 from ...evidence.trial import PackLoad
-from ...evidence.workflow import InvalidInput, Workflow
+from ...evidence.workflow import Workflow
 from ...workflows.flat import Flat
 from ...workflows.flatten import flatten
 from ...workflows.inputs import invalid_inputs
@@ -40,15 +40,16 @@ def _log_text(v: Visit) -> str:
     return (read_text(log) or "") if log and os.path.getsize(log) < _LARGEST_LOG else ""  # noqa: PTH202
 
 
-def _rejected(flat: Flat, answers: Answers, *, trial: bool) -> list[InvalidInput]:
-    """The invalid inputs, less the files that the server has although it does not list them."""
+def _judge_inputs(workflow: Workflow, flat: Flat, answers: Answers, *, trial: bool) -> None:
+    """A file that the server does not list is invalid only if the server says that it lacks it."""
     invalid = invalid_inputs(flat, answers.definitions)
-    files = {one.value or "" for one in invalid if one.fault == "file"}
-    if trial:
-        # It has output and temp folders of its own, so it cannot see a file that is marked as theirs.
-        files = {name for name in files if not name.endswith(("[output]", "[temp]"))}
-    absent = set(filter(answers.lacks_file, files))
-    return [one for one in invalid if one.fault != "file" or one.value in absent]
+    lacks = {
+        # A trial has output and temp folders of its own, so it cannot see a file that is marked as theirs.
+        name: None if trial and name.endswith(("[output]", "[temp]")) else answers.lacks_file(name)
+        for name in dict.fromkeys(one.value or "" for one in invalid if one.fault == "file")
+    }
+    workflow.invalid = [one for one in invalid if one.fault != "file" or lacks[one.value or ""]]
+    workflow.unseen_files = [name for name, answer in lacks.items() if answer is None]
 
 
 def _ask(
@@ -65,7 +66,7 @@ def _ask(
         site = Path(s.python.site_packages) if s.python else None
         search = NodeSearch(answers, loads or [], _log_text(v) if ours and loads is None else "", base, site)
         workflow.missing_nodes = search.missing(origins, on_page=request.file.graph is not None)
-    workflow.invalid = _rejected(flat, answers, trial=loads is not None)
+    _judge_inputs(workflow, flat, answers, trial=loads is not None)
     workflow.needs = needs(flat, [node.name for node in s.cuda_nodes or ()] if ours else ())
     read_models(workflow, request.file, flat, answers, v.target.root)
 

@@ -11,7 +11,6 @@ from ...core.text import last_lines, printable
 from ...evidence.trial import PackLoad
 from ...evidence.workflow import MissingNode
 from ...knowledge import core_nodes
-from ...workflows.loose import as_list, as_text
 from ...workflows.origins import NodeOrigin
 from .answers import Answers
 from .manager_map import map_files, providers
@@ -59,10 +58,8 @@ class NodeSearch:
         return not pack.disabled and (name in self._loaded or (serves and pack.path.name not in self._errors))
 
     def _hidden_by_flags(self, pack: DiskPack) -> bool:
-        words = [
-            part for word in as_list(self.answers.system.get("argv")) for part in as_text(word).split("=", 1)
-        ]
-        return "--disable-all-custom-nodes" in words and pack.path.name not in words
+        hidden = self.answers.started_with("--disable-all-custom-nodes")
+        return hidden and pack.path.name not in self.answers.arguments
 
     def _place(self, node: MissingNode, pack: DiskPack) -> None:
         node.pack, node.address, node.core = pack.path.name, None, False
@@ -126,4 +123,8 @@ class NodeSearch:
         # The server's own form of a workflow, and that of an older page, name no origins.
         for kind, node in unnamed.items():
             node.core |= not node.pack and kind in core_nodes.NAMES
+        if self.answers.started_with("--disable-api-nodes"):
+            for kind, node in nodes.items():
+                if node.core and kind not in core_nodes.LOCAL:
+                    node.turned_off = "yes" if kind in core_nodes.API else "perhaps"
         return list(nodes.values())

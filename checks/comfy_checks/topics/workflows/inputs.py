@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...core.i18n import N_, _, ngettext
+from ...core.skip import Skip
 from ...core.text import first_few
 from ...evidence.snapshot import Snapshot
 from ...evidence.workflow import InputFault, InvalidInput
@@ -25,6 +26,10 @@ _FAULTS: dict[InputFault, tuple[str, str]] = {
     "choice": (
         N_("{node}: this ComfyUI does not offer {value} for {input}."),
         N_("Choose another value in the node, or get the pack or the newer ComfyUI that adds this one."),
+    ),
+    "empty": (
+        N_("{node}: nothing is chosen for {input}, and its list is empty."),
+        N_("Add a model or file of the kind that the node loads, press R in ComfyUI's page, and choose it."),
     ),
     "range": (N_("{node}: {input} is {value}, outside {expected}."), N_("Set a value within the limits.")),
     "number": (N_("{node}: {input} is not a number."), _RENEW),
@@ -55,6 +60,13 @@ def _line(found: InvalidInput) -> str:
 def inputs(s: Snapshot) -> Result:
     """Judges links, choices, numbers and input files of each node that leads to an output. Nothing is queued."""
     invalid = sorted(answered(s, workflow(s).invalid), key=lambda found: not found.certain)
+    if not invalid and (unseen := workflow(s).unseen_files):
+        raise Skip(
+            _(
+                "ComfyUI did not say whether it has these input files: {names}. No other input is missing or invalid.",
+                names=", ".join(first_few(unseen)),
+            )
+        )
     if not invalid:
         return Result("pass", _("No input of a loaded node is missing or invalid."))
     if invalid[0].certain:

@@ -13,7 +13,7 @@ from ...knowledge import shell
 from ..registry import Result, check
 from .given import MOST_LINES, answered, workflow
 
-_Cause = Literal[PackState, "unnamed", "replaced", "newer-core", "core"]
+_Cause = Literal[PackState, "unnamed", "replaced", "api-off", "perhaps-api-off", "newer-core", "core"]
 # What was seen, and what to do about it.
 _CAUSES: dict[_Cause, tuple[str, str]] = {
     "failed": (
@@ -50,6 +50,22 @@ _CAUSES: dict[_Cause, tuple[str, str]] = {
         N_("Nothing here says which pack provides: {types}"),
         N_("Search for the node's name in the Manager, or ask the workflow's author."),
     ),
+    "api-off": (
+        N_("API nodes, which --disable-api-nodes turns off: {types}"),
+        N_(
+            "To use API nodes, start ComfyUI without --disable-api-nodes. They call paid services on the "
+            "internet. If one stays missing, update ComfyUI."
+        ),
+    ),
+    "perhaps-api-off": (
+        N_(
+            "Part of ComfyUI itself, and either too new for this one or turned off by --disable-api-nodes: {types}"
+        ),
+        N_(
+            "If the node calls a service on the internet, start ComfyUI without --disable-api-nodes. "
+            "Otherwise update ComfyUI, with its requirements."
+        ),
+    ),
     "newer-core": (
         N_("Part of ComfyUI {version}, which is newer than this one: {types}"),
         N_("Update ComfyUI, with its requirements."),
@@ -70,6 +86,8 @@ _CAUSES: dict[_Cause, tuple[str, str]] = {
 def _cause(node: MissingNode, s: Snapshot) -> _Cause:
     if node.replacement:
         return "replaced"
+    if node.turned_off != "no":
+        return "api-off" if node.turned_off == "yes" else "perhaps-api-off"
     if node.core:
         ours = workflow(s).comfyui
         newer = ours and node.saved_with and numbers(node.saved_with) > numbers(ours)
