@@ -12,6 +12,8 @@ from tests.standin import make_comfyui
 from .launcher_cases import START
 from .shells import PYTHON
 
+ON_PATH = f'export PATH="../gpu/bin{os.pathsep}$PATH"'
+
 
 def write(path, text="", encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -155,6 +157,39 @@ def test_the_venv_that_the_launcher_activates(tmp_path, name, line, python):
     expected = venv(tmp_path / "gpu", python)
     target = locate(root)
     assert (target.python, target.install.other_pythons) == (expected, [str(unused)])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "chosen"),
+    [
+        ("run.bat", "set PATH=%~dp0..\\gpu\\bin;%PATH%\npython main.py", "gpu"),
+        ("run.bat", "path %PATH%;..\\gpu\\bin\npython main.py", "gpu"),
+        ("run.bat", "cd ..\\gpu\\bin\npython ..\\..\\ComfyUI\\main.py", "gpu"),
+        ("run.bat", "set /p MORE=\nset PATH=..\\gpu\\bin;%MORE%\npython main.py", "gpu"),
+        ("run.bat", "set /p MORE=\nset PATH=%MORE%;..\\gpu\\bin\npython main.py", "ComfyUI/venv"),
+        ("run.ps1", f'$env:Path = "../gpu/bin{os.pathsep}$env:Path"\npython main.py', "gpu"),
+        ("run.sh", f"{ON_PATH}\npython main.py", "gpu"),
+        ("run.sh", f"source venv/bin/activate\n{ON_PATH}\npython main.py", "gpu"),
+        ("run.sh", f"{ON_PATH}\nsource venv/bin/activate\npython main.py", "ComfyUI/venv"),
+        ("run.sh", f"{ON_PATH}\nuv run python main.py", "ComfyUI/venv"),
+        ("run.ps1", "../gpu/bin/Activate.ps1 -ErrorAction Stop\npython main.py", "gpu"),
+    ],
+)
+def test_the_python_that_the_launcher_puts_on_path(tmp_path, name, text, chosen):
+    root = make_comfyui(tmp_path / "ComfyUI")
+    for folder in (root / "venv", tmp_path / "gpu"):
+        venv(folder, "bin/python")
+    write(root / name, text)
+    assert locate(root).python == tmp_path / chosen / "bin/python"
+
+
+def test_a_python_on_the_inherited_path_hides_one_that_the_launcher_appends(home):
+    root, own = make_comfyui(home / "ComfyUI"), venv(home / "ComfyUI/venv")
+    write(home / "bin/python.exe")
+    write(home / "later/python.exe")
+    write(root / "run.bat", "set PATH=%PATH%;..\\later\npython main.py")
+    target = locate(root)
+    assert (target.python, target.install.other_pythons) == (own, [])
 
 
 @pytest.mark.parametrize(

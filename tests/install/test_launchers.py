@@ -74,6 +74,30 @@ def test_western_letters(home, folder, encoding):
 def test_variables_that_comfyui_gets(home, name, text):
     launcher = read(home, name, text.format("python main.py"), env={"PATH": "old", "GONE": "1"})
     assert launcher.env == {"A": "x y", "PATH": "new;old", "GONE": None}
+    assert launcher.unknown == ["ASKED" if name == "run.bat" else "C"]
+
+
+def test_a_variable_of_one_branch_is_unknown_and_path_keeps_its_known_folders(home):
+    text = "nvidia-smi || set ONE=1\nnvidia-smi || set SAME=1\nset /p X=\nset PATH=git;%X%\\bin;%PATH%\npython main.py"
+    launcher = read(home, "run.bat", text, env={"PATH": "a;b", "SAME": "1"})
+    assert (launcher.env, launcher.unknown) == ({"SAME": "1", "PATH": "git;a;b"}, ["ONE", "PATH", "X"])
+
+
+@pytest.mark.parametrize(
+    ("text", "folder"),
+    [
+        ("Set-Location ComfyUI -ErrorAction Stop", "ComfyUI"),
+        ("Set-Location -ea Stop -PassThru ComfyUI | Out-Null", "ComfyUI"),
+        ("sl -ErrorAction:Stop -Lit ComfyUI -Verbose", "ComfyUI"),
+        ("chdir -Path:ComfyUI", "ComfyUI"),
+        ("Push-Location ComfyUI\nPop-Location", "."),
+        ("cd ComfyUI\ncd..", "."),
+        ("Set-Location (Join-Path .. ComfyUI )", None),
+        ("pushd ComfyUI\nif ($a) { popd }", None),
+    ],
+)
+def test_where_powershell_moves(home, included, text, folder):
+    assert read(home, "run.ps1", f"{text}\npython main.py").moved_to == (folder and home / folder)
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,15 @@
 
 import dataclasses
 import json
+import re
 
 import pytest
 
 from comfy_checks.cli import main
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.install import Launch, Unread
+from comfy_checks.knowledge.variables import DECIDED_BY, SEARCH_PATH
+from comfy_checks.probes.install import locate
 from comfy_checks.topics.registry import all_checks
 from handbook.examples import examples
 from tests.standin import make_comfyui
@@ -27,6 +30,41 @@ def test_no_fault_that_flags_cause_passes_when_they_are_unknown():
             assert finding.status != "skip" or "menu.bat chooses them" in finding.summary, id
     assert verdicts["flags.accepted"] == "skip"
     assert not [id for id, status in verdicts.items() if status == "pass"]
+
+
+@pytest.mark.parametrize(
+    ("id", "variable", "when_healthy"),
+    [
+        ("downloads.offline", "HF_HUB_OFFLINE", "skip"),
+        ("downloads.proxy", "https_proxy", "skip"),
+        ("tools.git", "PATH", "pass"),
+    ],
+)
+def test_no_verdict_rests_on_a_variable_whose_value_is_unknown(id, variable, when_healthy):
+    def finding(s, name):
+        launch = dataclasses.replace(s.launch, unknown_variables=[name])
+        return run_checks(dataclasses.replace(s, launch=launch), [id])[id]
+
+    example = examples()[id]
+    assert finding(example.passing(), variable).status == when_healthy
+    assert finding(example.failing(), variable).summary.startswith(f"This depends on {variable},")
+    assert finding(example.failing(), "UNRELATED").status not in ("pass", "skip")
+
+
+@pytest.mark.parametrize(("inherited", "status"), [({}, "fail"), ({"CUDA_VISIBLE_DEVICES": "-1"}, "skip")])
+def test_a_menu_of_cards_does_not_hide_that_torch_sees_none(inherited, status):
+    s = examples()["torch.sees-gpu"].failing()
+    s.launch.unknown_variables, s.host.env = ["CUDA_VISIBLE_DEVICES"], inherited
+    assert run_checks(s, ["torch.sees-gpu"])["torch.sees-gpu"].status == status
+
+
+def test_each_pattern_of_checks_that_variables_decide_names_a_check():
+    for pattern in (*DECIDED_BY, SEARCH_PATH):
+        assert any(re.fullmatch(pattern, id) for id in all_checks()), pattern
+
+
+def test_unknown_variables_are_kept_when_the_flags_are_given(options, tmp_path):
+    assert locate(tmp_path / "ComfyUI", PYTHON, "--cpu").launch.unknown_variables == ["MORE"]
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from ..core.skip import Blocked, NotApplicable, Skip
 from ..core.status import ALARMS
 from ..evidence import parts, required
 from ..evidence.snapshot import Snapshot
+from ..knowledge.variables import insist_known
 from ..topics.registry import Check, Result, all_checks
 
 _SYSTEM_NAMES = {"windows": "Windows", "linux": "Linux", "macos": "macOS"}
@@ -47,6 +48,7 @@ def _result(declared: Check, s: Snapshot, blocker: str | None) -> Result:
     if blocker:
         raise Blocked(_("Not run: it depends on {check}, which did not pass.", check=blocker), blocker)
     result = declared.function(s)
+    insist_known(s, declared.id, result.status)
     if result.status == "pass":
         for part in declared.needs:
             parts.insist(s, part)

@@ -49,6 +49,8 @@ class Launch:
     pid: int | None = None
     # Set if a launcher was found and its flags are not known. `args` then means nothing.
     unread: Unread | None = None
+    # The launcher sets these variables to values that only running it would give.
+    unknown_variables: list[str] = field(default_factory=list)
 
 
 @plain_data

@@ -219,6 +219,7 @@ def locate(
         env |= app.env
     if args is None:
         launch = _launch(running, launcher, app, launchers)
+    launch.unknown_variables = launcher.unknown if launcher else []
 
     started_in = _started_in(running, launcher, app) or root
     base = _folder_flag("--base-directory", launch.args, started_in) or base

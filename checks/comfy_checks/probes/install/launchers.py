@@ -17,7 +17,7 @@ from ...evidence.install import Unread
 from ..command_line import split_windows
 from ..processes import same_file
 from .scripts import SUFFIXES, dialect
-from .scripts.shell import script_text
+from .scripts.shell import Shell, script_text
 from .scripts.starts import Start
 from .scripts.state import UNKNOWN
 from .scripts.tree import NotFollowed
@@ -47,6 +47,10 @@ class Launcher:
     main: Path | None = None
     indirect: bool = False
     unread: Unread | None = None
+    # The file that a bare `python` stands for, if the script decides that by PATH or its working folder.
+    python_file: Path | None = None
+    # Variables whose value only running it would give. `env` holds none of them but the known part of PATH.
+    unknown: list[str] = field(default_factory=list)
 
     @property
     def folder(self) -> Path:
@@ -76,14 +80,34 @@ def _agreed(values: Iterable[T]) -> T | None:
     return first if all(other == first for other in others) else None
 
 
-def _joined(path: Path, starts: list[Start]) -> Launcher:
+def _known_path(start: Start, shell: Shell) -> str:
+    """PATH, with the inherited folders in place of those that are not known."""
+    inherited, between = shell.inherited.get("PATH", ""), shell.path_separator
+    entries = (start.env.get("PATH", inherited) or "").split(between)
+    known = between.join(inherited if UNKNOWN in entry else entry for entry in entries)
+    return between.join(dict.fromkeys(filter(None, known.split(between))))
+
+
+def _variables(shell: Shell) -> tuple[dict[str, str | None], list[str]]:
+    """The variables that are known whichever way the script goes, and the names of the others."""
+    env, unknown = {}, []
+    for name in dict.fromkeys(name for start in shell.starts for name in start.env):
+        value, *others = {start.env.get(name, shell.inherited.get(name)) for start in shell.starts}
+        if others or UNKNOWN in (value or ""):
+            unknown.append(name)
+        else:
+            env[name] = value
+    if "PATH" in unknown and (path := _agreed(_known_path(start, shell) for start in shell.starts)):
+        env["PATH"] = path
+    return env, sorted(unknown)
+
+
+def _joined(path: Path, shell: Shell) -> Launcher:
     """What holds whichever way the script goes."""
-    env = {
-        name: value
-        for name, value in starts[0].env.items()
-        if UNKNOWN not in (value or "") and all(start.env.get(name, UNKNOWN) == value for start in starts)
-    }
-    launcher = Launcher(path, starts[0].args, _agreed(start.python for start in starts), env)
+    starts = shell.starts
+    launcher = Launcher(path, starts[0].args, _agreed(start.python for start in starts))
+    launcher.env, launcher.unknown = _variables(shell)
+    launcher.python_file = _agreed(start.python_file for start in starts)
     activated = _agreed(start.state.activated for start in starts)
     launcher.activated = None if UNKNOWN in (activated or "") else activated
     launcher.moved_to = _agreed(start.state.folder for start in starts)
@@ -112,7 +136,7 @@ def read_launcher(path: Path, env: Mapping[str, str], text: str | None = None) -
             line = getattr(error, "line", 0) or shell.line
             return Launcher(path, [], unread=Unread(str(shell.file), "syntax", line or None))
         if shell.starts:
-            return _joined(path, shell.starts)
+            return _joined(path, shell)
     return None
 
 

@@ -61,8 +61,8 @@ def _conda_prefixes() -> list[Path]:
 
 
 def _named_by(launcher: Launcher) -> list[Path | None]:
-    """The interpreter that it gives a path to, and that of the environment which it activates."""
-    found: list[Path | None] = []
+    """The interpreter that it gives a path to or puts on PATH, and that of the environment which it activates."""
+    found: list[Path | None] = [launcher.python_file]
     named = (launcher.python or "").replace("\\", "/")
     if "/" in named and not Path(named).name.startswith("uv"):
         path = os.path.normpath(launcher.folder / named)

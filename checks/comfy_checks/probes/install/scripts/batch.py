@@ -22,6 +22,8 @@ _DELAYED = "=delayed"
 
 
 class Batch(Shell):
+    path_separator = ";"
+    looks_here_first = True
     _lines: list[str]
 
     def run_text(self, text: str, state: State) -> list[State]:

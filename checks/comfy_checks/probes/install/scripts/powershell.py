@@ -12,6 +12,29 @@ _QUOTED = r""""[^"]*"?|'(?:[^']|'')*'?|`."""
 _VARIABLE = r"\$\{([^}]+)\}|\$((?:env:)?\w+)"
 _REDIRECTION = r'(?:(?<!\S)[\d*])?>>?\s*(?:&\d|"[^"]*"|[^\s&|;)]+)'
 _SETS_ANYTHING = r"\.\s|(iex|invoke-expression|(set|new|remove|clear)-(variable|item))\b"
+_MOVES = {
+    **dict.fromkeys(("set-location", "cd", "chdir", "sl"), "cd"),
+    **dict.fromkeys(("push-location", "pushd"), "pushd"),
+    **dict.fromkeys(("pop-location", "popd"), "popd"),
+}
+# Their parameters, which may be abbreviated: those that name the folder, and those that take no value.
+_FOLDER_PARAMETERS = ("-path", "-literalpath", "-lp", "-pspath")
+_SWITCHES = ("-passthru", "-verbose", "-vb", "-debug", "-db", "-usetransaction", "-usetx")
+
+
+def _folder_in(arguments: list[str], otherwise: str) -> str:
+    """The folder among the arguments of Set-Location or Push-Location."""
+    words = iter(arguments)
+    for word in words:
+        if not re.match("-[A-Za-z]", word):
+            # The history, and the home folder.
+            return UNKNOWN if word in ("-", "+") or word.startswith("~") else word
+        name, _colon, value = word.partition(":")
+        if any(full.startswith(name.lower()) for full in _FOLDER_PARAMETERS):
+            return _folder_in([value or next(words, UNKNOWN)], UNKNOWN)
+        if not (value or any(full.startswith(name.lower()) for full in _SWITCHES)):
+            next(words, None)
+    return otherwise
 
 
 def _remove_unquoted(pattern: str, text: str) -> str:
@@ -55,8 +78,13 @@ class PowerShell(Shell):
         words = self._words(command, state)
         if not words or (self.activate(words, state) and "run" not in words[1:2]):
             return False
-        if words[0].lower() in ("cd", "pushd", "set-location", "push-location") and words[1:]:
-            self.change_folder("cd", words[-1] if certain else UNKNOWN, state)
+        if words[0].lower() in ("cd..", "cd\\"):
+            words = ["cd", words[0][2:]]
+        if verb := _MOVES.get(words[0].lower()):
+            if certain:
+                self.change_folder(verb, _folder_in(words[1:], "." if verb == "pushd" else UNKNOWN), state)
+            else:
+                state.folder, state.pushed = None, (None,) * (len(state.pushed) + 1)
             return False
         if re.match(r"(if|elseif|while|foreach|for|switch|param)\b|[(\[]", command, re.I):
             return False

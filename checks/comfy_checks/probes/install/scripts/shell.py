@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from ....core.text import read_text
-from .starts import Start, activated_by, find_start, mentions_start
+from .starts import Start, activated_by, find_start, mentions_start, picks_its_own_python
 from .state import UNKNOWN, State, distinct, file_name
 from .tree import Block, Command, Condition, If, Node, Not, NotFollowed, Subshell, While
 
@@ -28,6 +28,10 @@ class Shell:
 
     A way ends where it starts ComfyUI, and adds to `starts`.
     """
+
+    path_separator = os.pathsep
+    # Whether a program is looked for in the working folder before PATH.
+    looks_here_first = False
 
     def __init__(self, path: Path, env: Mapping[str, str], *, trust_files: bool = True) -> None:
         """Without `trust_files`, every test of a file is followed both ways."""
@@ -180,7 +184,7 @@ class Shell:
 
     def activate(self, words: list[str], state: State) -> bool:
         if name := activated_by(words, state):
-            state.activated = name
+            state.activated, state.path_at_activation = name, str(state.get("PATH", self.inherited) or "")
             state.values.update(dict.fromkeys(("VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV"), UNKNOWN))
         return bool(name)
 
@@ -191,8 +195,9 @@ class Shell:
             python, main = found
             env = dict(self._environment(state))
             path = state.path(words[main])
+            file = None if picks_its_own_python(words[:python]) else self._look_up(words[python], state)
             self.starts.append(
-                Start(words[main + 1 :], words[python], path, env, state, self.file, self.line)
+                Start(words[main + 1 :], words[python], path, env, state, self.file, self.line, file)
             )
             return []
         if file_name(words[0]) in _REMOVERS:
@@ -200,6 +205,30 @@ class Shell:
         state.ran_program = True
         state.output = None if state.output is None else UNKNOWN
         return state.ending(None)
+
+    def _look_up(self, name: str, state: State) -> Path | None:
+        """The Python of this name, if it is found in a folder that the script put on PATH or moved to.
+
+        The doctor's own PATH is not trusted to be the reader's: it may lead to the doctor's environment.
+        """
+        if not name.lower().startswith("python") or file_name(name) != name.lower():
+            return None
+        path, inherited = str(state.values.get("PATH") or ""), self.inherited.get("PATH", "")
+        if state.activated:
+            path = path.partition(state.path_at_activation or UNKNOWN)[0]
+        ahead, _inherited, behind = path.partition(inherited) if inherited else (path, "", "")
+        entries = [(".", True)] * self.looks_here_first
+        entries += [(entry, True) for entry in ahead.split(self.path_separator)]
+        entries += [(entry, False) for entry in inherited.split(os.pathsep) if behind]
+        entries += [(entry, True) for entry in behind.split(self.path_separator)]
+        for entry, its_own in entries:
+            if UNKNOWN in entry:
+                return None
+            folder = state.path(entry.strip('"')) if entry else None
+            files = [folder / name, folder / f"{name}.exe"] if folder else []
+            if file := next(filter(os.path.isfile, files), None):
+                return file if its_own else None
+        return None
 
     def _environment(self, state: State) -> Iterator[tuple[str, str | None]]:
         for name, value in state.values.items():

@@ -36,6 +36,8 @@ class Start:
     state: State
     file: Path
     line: int
+    # The file that a bare `python` stands for, if the script decides that.
+    python_file: Path | None = None
 
 
 def mentions_start(text: str) -> bool:
@@ -70,6 +72,11 @@ def find_start(words: list[str]) -> tuple[int, int] | None:
     return None
 
 
+def picks_its_own_python(words: list[str]) -> bool:
+    """Whether one of these wrappers runs a Python whatever PATH says."""
+    return any(re.fullmatch(r"(uv|poetry|pipenv|pixi|sudo)(\.exe)?", file_name(word)) for word in words)
+
+
 def activated_by(words: list[str], state: State) -> str | None:
     """The conda environment that a command names, or the folder of the venv that it activates."""
     if "run" in words[1:2] and (option := next((w for w in words[:-1] if w in _CONDA_NAME), None)):
@@ -77,5 +84,8 @@ def activated_by(words: list[str], state: State) -> str | None:
     for index, word in enumerate(words[:2]):
         if _ACTIVATE.fullmatch(file_name(word)) and not _ONLY_NAMES_IT.fullmatch(words[0].lower()):
             script = state.path(word)
-            return next(iter(words[index + 1 :]), str(script.parent.parent) if script else UNKNOWN)
+            # A venv's Activate.ps1 takes only options, some of them with a value.
+            given = [] if file_name(word).endswith(".ps1") else words[index + 1 :]
+            names = (name for name in given if not name.startswith("-"))
+            return next(names, str(script.parent.parent) if script else UNKNOWN)
     return None

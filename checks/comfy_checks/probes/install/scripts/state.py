@@ -43,6 +43,8 @@ class State:
     changed: frozenset[str] = frozenset()
     # The name or folder of the environment that it has activated.
     activated: str | None = None
+    # PATH at that moment. The environment's Python comes before all of it.
+    path_at_activation: str = ""
     # What it has printed, inside a command substitution.
     output: str | None = None
 
