@@ -61,6 +61,7 @@ def fault(check: str, status: Status = "fail", setup: Change | None = None) -> C
     return declare
 
 
+@functools.cache
 def examples() -> dict[str, Example]:
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")

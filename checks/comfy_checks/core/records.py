@@ -19,19 +19,23 @@ T = TypeVar("T")
 _Reader = Callable[[Any], Any]
 
 
-def _fill(one: Any, *values: Any, **named: Any) -> None:
-    fields, kind = one.__dataclass_fields__, type(one).__name__
-    given = dict(zip(fields, values, strict=False), **named)
-    if len(given) != len(values) + len(named) or not named.keys() <= fields.keys():
-        raise TypeError(f"{kind} was given a value twice, or one that it has no field for")
-    for name, field in fields.items():
-        if name in given:
-            value = given[name]
-        elif field.default_factory is not dataclasses.MISSING:
-            value = field.default_factory()
-        elif (value := field.default) is dataclasses.MISSING:
-            raise TypeError(f"{kind} needs a value for {name}")
-        vars(one)[name] = value
+def _initialiser(kind: Any) -> Callable[..., None]:
+    fields, missing = dataclasses.fields(kind), dataclasses.MISSING
+    defaults = {field.name: field.default for field in fields}
+    factories = {
+        field.name: field.default_factory for field in fields if field.default_factory is not missing
+    }
+    required = {field.name for field in fields if field.default is missing} - factories.keys()
+
+    def fill(self: Any, /, *values: Any, **named: Any) -> None:
+        given = dict(zip(defaults, values, strict=False), **named)
+        if len(given) != len(values) + len(named) or not required <= given.keys() <= defaults.keys():
+            raise TypeError(f"{kind.__name__} takes one value for each of: {', '.join(defaults)}")
+        for name in factories.keys() - given.keys():
+            given[name] = factories[name]()
+        vars(self).update(defaults | given)
+
+    return fill
 
 
 def _refuse(one: Any, name: str, *_value: Any) -> None:
@@ -67,10 +71,11 @@ else:
         if kind is None:
             return functools.partial(plain_data, frozen=frozen)
         kind.__eq__, kind.__repr__, kind.__hash__ = _equal, _shown, _hash if frozen else None
-        kind.__init__, kind.__doc__ = _fill, kind.__doc__ or kind.__name__
+        kind.__doc__ = kind.__doc__ or kind.__name__
         if frozen:
             kind.__setattr__ = kind.__delattr__ = _refuse
-        return dataclasses.dataclass(kind, init=False, eq=False, repr=False)
+        kind.__init__ = _initialiser(dataclasses.dataclass(kind, init=False, eq=False, repr=False))
+        return kind
 
 
 class _Misfit(Exception):

@@ -5,13 +5,12 @@ from __future__ import annotations
 import functools
 import traceback
 from collections.abc import Iterable
-from dataclasses import replace
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 from ..core.findings import Finding
 from ..core.i18n import N_, _
-from ..core.skip import Blocked, NotApplicable, Skip
+from ..core.skip import Blocked, NotApplicable, Skip, SkipReason
 from ..core.status import ALARMS
 from ..evidence import parts, required
 from ..evidence.snapshot import Snapshot
@@ -55,7 +54,9 @@ def _result(declared: Check, s: Snapshot, blocker: str | None) -> Result:
     return result
 
 
-def _finding(declared: Check, result: Result) -> Finding:
+def _finding(
+    declared: Check, result: Result, skip_reason: SkipReason | None = None, cause: str | None = None
+) -> Finding:
     section = next((s for s in declared.sections if s.article == result.article), declared.sections[0])
     return Finding(
         declared.id,
@@ -70,12 +71,14 @@ def _finding(declared: Check, result: Result) -> Finding:
         repair_options=tuple(result.repair_options),
         section=result.section or section,
         background=declared.background and result.status not in ALARMS,
+        skip_reason=skip_reason,
+        cause=cause,
     )
 
 
 def _broke(declared: Check, lines: Iterable[str]) -> Finding:
     result = Result("skip", _("This check broke, so it gives no verdict."), lines, _(_OUR_FAULT))
-    return replace(_finding(declared, result), skip_reason="error")
+    return _finding(declared, result, "error")
 
 
 def _skipped(declared: Check, s: Snapshot, skip: Skip, earlier: dict[str, Finding]) -> Finding:
@@ -84,8 +87,7 @@ def _skipped(declared: Check, s: Snapshot, skip: Skip, earlier: dict[str, Findin
     if broken and skip.reason == "unknown":
         return _broke(declared, broken[0].lines)
     seen = [earlier[skip.cause].summary] if skip.cause in earlier else []
-    found = _finding(declared, Result("skip", str(skip), seen))
-    return replace(found, skip_reason=skip.reason, cause=skip.cause)
+    return _finding(declared, Result("skip", str(skip), seen), skip.reason, skip.cause)
 
 
 def run_checks(s: Snapshot, ids: Iterable[str] | None = None) -> dict[str, Finding]:

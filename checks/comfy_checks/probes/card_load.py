@@ -48,5 +48,4 @@ def card_loads() -> list[CardLoad] | None:
 
 
 def probe(v: Visit) -> None:
-    if v.s.driver and v.s.driver.gpus:
-        v.s.card_loads = card_loads()
+    v.s.card_loads = card_loads()

@@ -44,7 +44,7 @@ PROBES = (
     Probe("network", ("network",)),
     Probe("disks", ("disks",), ("python", "paths")),
     Probe("programs", ("programs",)),
-    Probe("card_load", ("card_loads",)),
+    Probe("card_load", ("card_loads",), (), lambda v: v.s.driver and v.s.driver.gpus),
     Probe(
         "cuda_calls",
         ("cuda_calls",),

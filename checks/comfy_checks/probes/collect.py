@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import traceback
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -84,7 +85,9 @@ def _run_all(
     meanwhile()
     for probe in graph:
         if probe.applies is None:
-            probe.load()
+            # If it cannot be imported, running it records that.
+            with contextlib.suppress(Exception):
+                probe.load()
     while running:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             future.result()
