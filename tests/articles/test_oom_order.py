@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from comfy_checks import diagnose
+from tests.probes.interpreters import bare_python
 from tests.standin import make_comfyui
 
 LOGS = Path(__file__).parent.parent / "logs/fixtures"
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the launcher he
 
 def launch(root, flags, **options):
     """Start the launcher, then give what it printed and what the doctor raises about flags and memory."""
-    (root / "run.sh").write_text(f"'{sys.executable}' -B main.py {flags}\n")
+    (root / "run.sh").write_text(f"'{bare_python()}' -B main.py {flags}\n")
     started = subprocess.run(["sh", "run.sh"], cwd=root, capture_output=True, text=True, check=False)
     report = diagnose(root, only="oom-order", quick=True, **options)
     ours = [f for f in report.findings if f.status in ("fail", "warn") and f.problem != "system-memory"]

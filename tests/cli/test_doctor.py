@@ -1,5 +1,4 @@
 import json
-import sys
 
 import pytest
 
@@ -7,6 +6,7 @@ from comfy_checks import InputError, diagnose
 from comfy_checks.cli import main
 from handbook.examples import examples
 from handbook.examples.machines import add_toolkit, portable, set_flags, set_torch
+from tests.probes.interpreters import bare_python
 from tests.standin import make_comfyui
 
 
@@ -47,7 +47,7 @@ def test_only(cli, saved, only, count):
 def test_it_says_what_it_chose_and_takes_flags_after_a_space(cli, tmp_path):
     root = make_comfyui(tmp_path / "ComfyUI")
     run = cli(
-        "doctor", "--comfyui", root, "--python", sys.executable, "--args", "--highvram", "--quick", "--json"
+        "doctor", "--comfyui", root, "--python", bare_python(), "--args", "--highvram", "--quick", "--json"
     )
     assert run.json["install"]["comfyui"] == str(root)
     assert run.json["install"]["args"] == ["--highvram"]
@@ -112,7 +112,7 @@ def test_save_replays_and_overwrites_only_a_snapshot(cli, tmp_path):
         "--comfyui",
         make_comfyui(tmp_path / "ComfyUI"),
         "--python",
-        sys.executable,
+        bare_python(),
         "--quick",
         "--json",
     ]

@@ -1,7 +1,6 @@
-import sys
-
 import pytest
 
+from tests.probes.interpreters import bare_python
 from tests.standin import make_comfyui
 
 
@@ -44,7 +43,7 @@ def test_an_unseen_release_is_asked_itself_and_called_unverified(cli, tmp_path):
     (root / "comfyui_version.py").write_text('__version__ = "0.45.0"\n')
     parser = root / "comfy/cli_args.py"
     parser.write_text(parser.read_text().replace("'--lowvram'", "'--brand-new'"))
-    run = cli("flags", "--json", "--comfyui", root, "--python", sys.executable, "--", "--brand-new")
+    run = cli("flags", "--json", "--comfyui", root, "--python", bare_python(), "--", "--brand-new")
     assert run.json["accepted"]
     assert "unverified" in run.json["findings"][0]["summary"]
     assert (

@@ -15,6 +15,7 @@ from comfy_checks.evidence.trial import Stop, Trial
 from comfy_checks.logs.signature import raised_in
 from handbook.examples import examples
 from tests.console import number_of, squeezed
+from tests.probes.interpreters import bare_python
 from tests.trial.serving import make_serving
 
 PTXAS = "RuntimeError: Cannot find ptxas.exe\n"
@@ -92,7 +93,7 @@ def test_from_a_pack_that_exits_to_a_start_and_back(use, tmp_path):
         assert pack.exists() and shows(screen, "was taken back") and not shows(screen, "Undo the last")
         yield "0\n"
 
-    where = (f"--comfyui={root}", f"--python={sys.executable}", "--args=--cpu")
+    where = (f"--comfyui={root}", f"--python={bare_python()}", "--args=--cpu")
     assert use(script(), "doctor", *where, "--only=start") == 0
 
 
@@ -128,14 +129,14 @@ def test_bisect_is_offered_where_a_finding_advises_it_and_leads_to_the_repair(us
         assert shows(screen, "1 Repair: Turn a node pack off (breaks)")
         yield "0\n"
 
-    where = (f"--comfyui={root}", f"--python={sys.executable}", "--args=--cpu")
+    where = (f"--comfyui={root}", f"--python={bare_python()}", "--args=--cpu")
     assert use(script(), *where, "--only=start", "--start") == 1
 
 
 def test_a_repair_that_a_log_leads_to_can_be_undone(use, tmp_path, monkeypatch):
     root = make_serving(tmp_path / "ComfyUI", packs={"mine": ""})
     monkeypatch.setenv("COMFY_CHECKS_COMFYUI", str(root))
-    monkeypatch.setenv("COMFY_CHECKS_PYTHON", sys.executable)
+    monkeypatch.setenv("COMFY_CHECKS_PYTHON", bare_python())
     frames = f"{root}/execution.py:execute {root}/custom_nodes/mine/nodes.py:run"
     (error,) = raised_in(frames, "ZeroDivisionError: division by zero")
     (tmp_path / "error.txt").write_text(
@@ -169,7 +170,7 @@ def test_a_dropped_workflow_can_be_examined_again(use, tmp_path):
         assert "a.json" in sys.stderr.getvalue().rpartition("comfy-checks: ")[2]
         yield "0\n"
 
-    use(script(), "workflow", "a.json", f"--comfyui={root}", f"--python={sys.executable}")
+    use(script(), "workflow", "a.json", f"--comfyui={root}", f"--python={bare_python()}")
 
 
 def test_a_start_that_seems_to_hang_can_be_given_more_time():

@@ -31,10 +31,15 @@ def essence(log):
     return digest.banner, [(h.signature, h.outcome, h.lines, h.values, h.count) for h in digest.hits]
 
 
+@pytest.fixture(scope="module")
+def as_written():
+    return {name: essence(log) for name, (log, _) in CASES.items()}
+
+
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_of_a_log_reads_the_same(form):
+def test_every_form_of_a_log_reads_the_same(form, as_written):
     for name, (log, _) in CASES.items():
-        assert essence(FORMS[form](log)) == essence(log), name
+        assert essence(FORMS[form](log)) == as_written[name], name
 
 
 @pytest.mark.parametrize("name", SUBJECTS)

@@ -1,11 +1,14 @@
 """Interpreters to examine: the test interpreter's real packages, with room to put others in front."""
 
 import ast
+import atexit
+import functools
 import importlib.metadata
 import shutil
 import site
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -49,6 +52,14 @@ class Environment:
             ignore = shutil.ignore_patterns("_C.*", "__pycache__")
             shutil.copytree(package.locate_file(name), self.site / name, ignore=ignore)
         return self.site / "comfy_kitchen"
+
+
+@functools.cache
+def bare_python():
+    """An interpreter with no packages. The doctor describes it quickly, and finds no torch to import."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return str(Environment(Path(folder), borrow=False).python)
 
 
 def replace(path, old, new):

@@ -26,7 +26,7 @@ def contents(*folders):
 
 @pytest.fixture(scope="module")
 def examined(tmp_path_factory):
-    """One full run, with secrets in the environment and a home and temporary folder of its own."""
+    """One full live run on the CPU, with secrets in the environment and a home and temporary folder of its own."""
     top = tmp_path_factory.mktemp("examined")
     root, environment = make_comfyui(top / "ComfyUI"), Environment(top / "env")
     environment.copy_kitchen()
@@ -41,14 +41,19 @@ def examined(tmp_path_factory):
         for name in ("TMPDIR", "TMP", "TEMP"):
             patch.setenv(name, str(top / "temp"))
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-        report = diagnose(root, python=environment.python, args="", live=True, timeout=600)
-    return report._snapshot, environment.python, before, contents(top)
+        report = diagnose(root, python=environment.python, args="--cpu", live=True, timeout=600)
+    return report, environment.python, before, contents(top)
+
+
+@pytest.fixture
+def report(examined):
+    return examined[0]
 
 
 @needs("torch", "triton", "comfy_kitchen")
 class TestOneRun:
     def test_torch_and_kitchen_agree(self, examined):
-        s, python, *_files = examined
+        s, python = examined[0]._snapshot, examined[1]
         version, cuda, count, backends = ask(
             "import torch, comfy_kitchen\n"
             "answer = str(torch.__version__), torch.version.cuda, torch.cuda.device_count(), comfy_kitchen.list_backends()",
@@ -69,14 +74,25 @@ class TestOneRun:
         *_run, before, after = examined
         assert after == before
 
-    def test_no_secret_is_kept(self, examined):
-        assert SECRET not in store.dumps(examined[0])
+    def test_no_secret_is_kept(self, report):
+        assert SECRET not in store.dumps(report._snapshot)
 
+    @pytest.mark.parametrize("check", ["live.cuda-op", "live.kitchen-backends", "live.oom-recovery"])
+    def test_a_cpu_run_is_no_pass_and_says_where_it_ran(self, report, check):
+        assert report[check].status == "info"
+        assert "ran on the CPU" in report[check].evidence[-1]
 
-@needs("torch", "comfy_kitchen")
-def test_the_flag_reaches_the_triton_backend(comfyui):
-    report = diagnose(comfyui, python=sys.executable, args="--enable-triton-backend", only="comfy-kitchen")
-    assert not report._snapshot.kitchen.backends["triton"].disabled
+    def test_what_needs_a_gpu_skips(self, report):
+        assert {report[check].status for check in ("live.vram", "live.pinned-memory")} == {"skip"}
+
+    def test_triton_only_compiles(self, report):
+        live = report._snapshot.live
+        assert (live.triton.outcome, live.compiled.outcome) == ("compiled", "match")
+
+    def test_eager_agrees_with_plain_arithmetic(self, report):
+        outcomes = {op.name: op.outcome for op in report._snapshot.live.backends["eager"]}
+        assert [outcomes.pop(name) for name in ("quantize_nvfp4", "scaled_mm_nvfp4")] == ["unsupported"] * 2
+        assert list(outcomes.values()) == ["match"] * 5
 
 
 @needs("torch")
@@ -125,8 +141,9 @@ def test_ptxas_is_the_one_triton_picks(arch, runner, tmp_path, monkeypatch):
     assert probe().lookup.chosen == tritons_ptxas(arch)["path"] == str(other)
 
 
-@needs("torch", "comfy_kitchen")
+@needs("comfy_kitchen")
 def test_reinstalling_kitchen_is_not_advised_when_another_package_is_missing(comfyui, environment):
+    environment.plant_torch("")
     (environment.copy_kitchen() / "__init__.py").write_text("import a_package_that_is_gone\n")
     finding = diagnose(comfyui, python=environment.python, args="", only="comfy-kitchen")["kitchen.imports"]
     assert finding.status == "fail"

@@ -1,5 +1,6 @@
 """The recorder, and the matrix's answer to a checkout that has changed."""
 
+import compileall
 import subprocess
 
 import pytest
@@ -91,7 +92,9 @@ def test_a_change_names_the_article(tmp_path, file, old, new, said):
     assert any(str(change).startswith(said) for change in compare(before, record(tmp_path)))
 
 
-def test_the_matrix_fails_on_a_stale_checkout_and_refuses_an_empty_folder(tmp_path, capsys):
+def test_the_matrix_fails_on_a_stale_checkout_and_refuses_an_empty_folder(tmp_path, capsys, monkeypatch):
+    # This step downloads packages.
+    monkeypatch.setattr(matrix, "compare_frontends", lambda: ([], "no frontend"))
     assert matrix.main([str(tmp_path)]) == 2
     edit(make_comfyui(tmp_path / "one") / "comfy/model_management.py", "= 600 *", "= 900 *")
     assert matrix.main([str(tmp_path)]) == 1
@@ -100,10 +103,13 @@ def test_the_matrix_fails_on_a_stale_checkout_and_refuses_an_empty_folder(tmp_pa
 
 def test_seeded_lines_find_a_parser_that_differs(tmp_path):
     parser = record(make_comfyui(tmp_path)).parser
+    # Each line imports the parser afresh.
+    compileall.compile_dir(tmp_path, quiet=1)
     wrong, accepted = disagreements(parser, tmp_path, 300)
     assert wrong == []
     assert 100 < accepted < 280
     edit(tmp_path / "comfy/cli_args.py", "'--lowvram'", "'--lowmemory'")
+    compileall.compile_dir(tmp_path, quiet=1, force=True)
     assert any("--lowvram" in line for line in disagreements(parser, tmp_path, 300)[0])
 
 

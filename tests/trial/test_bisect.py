@@ -10,6 +10,7 @@ import pytest
 from comfy_checks import cli
 from comfy_checks.diagnosis.bisect import Bisector, Round
 from comfy_checks.evidence.trial import Trial
+from tests.probes.interpreters import bare_python
 
 from .serving import make_serving
 from .test_doctor_start import BREAKS_SCALING
@@ -63,7 +64,7 @@ def bisect(tmp_path, capsys):
             (tmp_path / "workflow.json").write_text(json.dumps(nodes))
             options = (*options, f"--workflow={tmp_path / 'workflow.json'}")
         before = sorted(root.rglob("*"))
-        status = cli.main(["bisect", f"--comfyui={root}", f"--python={sys.executable}", "--json", *options])
+        status = cli.main(["bisect", f"--comfyui={root}", f"--python={bare_python()}", "--json", *options])
         printed = capsys.readouterr()
         assert sorted(root.rglob("*")) == before
         return status, json.loads(printed.out or "{}"), printed.err

@@ -13,6 +13,7 @@ from comfy_checks.diagnosis.trial import adopt
 from comfy_checks.evidence.trial import PackLoad, Stop, Trial
 from handbook.examples import examples
 from handbook.examples.machines import portable, set_log
+from tests.probes.interpreters import bare_python
 
 from .serving import make_serving, running
 
@@ -20,7 +21,7 @@ BREAKS_SCALING = "import nodes\nnodes.scale = lambda image: image.shape"
 
 
 def start(root, *only, **options):
-    return diagnose(root, python=sys.executable, args="", start=True, only=["start", *only], **options)
+    return diagnose(root, python=bare_python(), args="", start=True, only=["start", *only], **options)
 
 
 def failures(report):
@@ -77,7 +78,7 @@ def test_a_pack_that_breaks_every_workflow(tmp_path, code):
 
 
 def test_a_rejected_flag_is_told_once_and_never_hidden(tmp_path):
-    root, options = make_serving(tmp_path), {"python": sys.executable, "args": "--nonsense", "start": True}
+    root, options = make_serving(tmp_path), {"python": bare_python(), "args": "--nonsense", "start": True}
     assert failures(diagnose(root, only="start,flags.accepted,log.cause", **options)) == ["flags.accepted"]
     assert failures(diagnose(root, only="start", **options)) == ["start.completes"]
 
@@ -126,7 +127,7 @@ def test_a_running_comfyui_is_asked_and_not_started_again(tmp_path):
 
 def test_the_plain_doctor_runs_no_pack_and_offers_the_trial(tmp_path, capsys):
     root = make_serving(tmp_path, packs={"a": "open('ran', 'w')"})
-    words = ["doctor", f"--comfyui={root}", f"--python={sys.executable}", "--only=start", "--ask"]
+    words = ["doctor", f"--comfyui={root}", f"--python={bare_python()}", "--only=start", "--ask"]
     assert cli.main(words) == 0
     assert "doctor --start" in capsys.readouterr().out
     assert not (root / "ran").exists()
@@ -135,7 +136,7 @@ def test_the_plain_doctor_runs_no_pack_and_offers_the_trial(tmp_path, capsys):
 def test_a_report_holds_the_trial(tmp_path, capsys):
     root = make_serving(tmp_path, packs={"a": ""})
     (root / "custom_nodes/quits.py").write_text("raise SystemExit(5)")
-    assert cli.main(["report", "--start", "--json", f"--comfyui={root}", f"--python={sys.executable}"]) == 1
+    assert cli.main(["report", "--start", "--json", f"--comfyui={root}", f"--python={bare_python()}"]) == 1
     printed = capsys.readouterr()
     assert "quits.py ends ComfyUI" in json.loads(printed.out)["markdown"] and "runs the code" in printed.err
 
