@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .core.errors import InputError
-from .core.files import require_current_folder
+from .core.files import reader_path, require_current_folder
 from .core.findings import SCHEMA, BriefStep, Finding
 from .core.i18n import LANGUAGES, _, choose_language, current_language, language
 from .evidence import store
 from .evidence.snapshot import Depth, Snapshot
-from .probes.install import PathLike, locate, reader_path
+from .probes.install import PathLike, locate
 from .topics.registry import select
 
 if TYPE_CHECKING:

@@ -92,7 +92,7 @@ def test_the_findings_of_the_other_commands(id):
 def test_each_repair_is_described(cli, code):
     for id in all_repairs():
         shown = cli("explain", id, f"--lang={code}").out
-        assert f"comfy-checks fix {id}" in shown and {"en": "What it does:", "zh": "作用:"}[code] in shown
+        assert program.command("fix", id) in shown and {"en": "What it does:", "zh": "作用:"}[code] in shown
     assert "fix disable-node --node=FOLDER" in cli("explain", "disable-node").out
 
 

@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from handbook.notebooks import ROOT
 
 LOG = "ComfyUI version: 0.31.0\ngot prompt\n\x1b[2JRuntimeError: Cannot find ptxas.exe \x1b]0;title\x07\n"
@@ -34,3 +36,19 @@ def test_what_is_no_log_is_refused(cli, tmp_path):
     cli("log", tmp_path / "empty.log").assert_refused("empty")
     cli("log", tmp_path / "shot.png").assert_refused("shot.png")
     cli("log", tmp_path).assert_refused("folder")
+
+
+@pytest.mark.parametrize("typed", ["~/log.txt", '"log.txt" '])
+def test_the_name_is_read_as_every_other_path_is(cli, tmp_path, monkeypatch, typed):
+    (tmp_path / "log.txt").write_text(LOG)
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    assert cli("log", typed).status == 1
+
+
+def test_its_commands_run_where_the_program_is_not_on_path(cli, tmp_path, monkeypatch):
+    (tmp_path / "log.txt").write_text(LOG)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    for words in (("log", tmp_path / "log.txt"), ("explain", "ptxas-missing")):
+        assert "-m comfy_checks doctor --only=triton.ptxas-found" in cli(*words).out

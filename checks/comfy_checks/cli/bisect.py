@@ -9,6 +9,7 @@ from typing import Any
 
 from ..api import DEFAULT_TIMEOUT
 from ..core.errors import InputError
+from ..core.files import reader_path
 from ..core.findings import SCHEMA
 from ..core.i18n import _
 from ..diagnosis.bisect import Bisector
@@ -16,7 +17,7 @@ from ..diagnosis.bisect_findings import bisect_findings
 from ..output import terminal
 from ..output.subject import subject_json, subject_rows
 from ..probes.collect import collect
-from ..probes.install import locate, reader_path
+from ..probes.install import locate
 from ..probes.runner import open_runner
 from ..probes.server import Server
 from ..workflows.reader import read_workflow

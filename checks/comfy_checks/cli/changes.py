@@ -7,6 +7,7 @@ import json
 
 from ..api import Report, diagnose
 from ..core.errors import InputError
+from ..core.files import reader_path
 from ..core.i18n import _, current_language
 from ..core.records import build
 from ..diagnosis import suspects
@@ -19,7 +20,6 @@ from ..output import terminal
 from ..output.outcome import show_steps
 from ..output.subject import install_rows
 from ..probes.history import read_history
-from ..probes.install import reader_path
 from .options import add_options, chosen_options
 from .result import Result
 from .target import named

@@ -6,9 +6,9 @@ import argparse
 import json
 import os
 import sys
-from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.files import reader_path
 from ..core.findings import SCHEMA
 from ..core.i18n import _
 from ..diagnosis.log_reading import describe_banner, log_findings, read_log
@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> Result:
     if options.file != "-":
-        digest = read_log(Path(options.file))
+        digest = read_log(reader_path(options.file))
     elif sys.stdin is None:
         raise InputError(_("There is no standard input to read."))
     else:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..api import diagnose, judge
 from ..core.errors import InputError
-from ..core.files import write_output
+from ..core.files import reader_path, write_output
 from ..core.i18n import _, current_language
 from ..core.records import build
 from ..core.text import decode
@@ -19,7 +19,6 @@ from ..evidence.snapshot import Snapshot
 from ..output import terminal
 from ..output.markdown import MARK, report_markdown
 from ..output.progress import shown
-from ..probes.install import reader_path
 from .options import add_options, chosen_options
 from .result import Result, judged
 

@@ -1,4 +1,4 @@
-"""Write, copy and move files atomically, so that an interruption never leaves a partial file."""
+"""The reader's paths, and writing, copying and moving so that an interruption never leaves a partial file."""
 
 from __future__ import annotations
 
@@ -12,6 +12,13 @@ from pathlib import Path
 
 from .errors import InputError
 from .i18n import _
+
+
+def reader_path(given: str | os.PathLike[str]) -> Path:
+    """A path as typed or pasted. cmd turns the end of "D:\\ComfyUI\\" into a quote."""
+    text = os.fspath(given)
+    text = text if os.path.lexists(text) else text.strip().strip('"')
+    return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
 
 
 def _flush_folder(folder: Path) -> None:

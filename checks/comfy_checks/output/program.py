@@ -20,7 +20,7 @@ def command(*words: str) -> Command:
 
 
 def runnable(line: str) -> str:
-    """Pages and log rules say `comfy-checks`, which the one-file doctor does not put on PATH."""
-    if ONE_FILE and line.startswith(f"{PROGRAM} "):
+    """Pages and log rules say `comfy-checks`, which may not be on PATH."""
+    if line.startswith(f"{PROGRAM} "):
         return command() + line.removeprefix(PROGRAM)
     return line

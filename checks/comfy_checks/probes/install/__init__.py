@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...core.errors import InputError
+from ...core.files import reader_path
 from ...core.i18n import _
 from ...core.records import plain_data
 from ...evidence.install import Install, Kind, Launch
@@ -64,13 +65,6 @@ def _started_in(
     if starter := running or launcher:
         return starter.folder
     return app.started_in if app else None
-
-
-def reader_path(given: PathLike) -> Path:
-    """A path as typed or pasted. cmd turns the end of "D:\\ComfyUI\\" into a quote."""
-    text = os.fspath(given)
-    text = text if os.path.lexists(text) else text.strip().strip('"')
-    return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
 
 
 def _given_python(given: PathLike) -> Path:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ...core.errors import InputError
+from ...core.files import reader_path
 from ...core.i18n import N_, _
 from ...core.text import first_few
 from ...core.versions import series
@@ -15,7 +16,6 @@ from ...knowledge.damage import from_an_index
 from ...knowledge.dependencies import closure
 from ...knowledge.requirements import comfyui_requirements
 from ...knowledge.variants import variants_of
-from ...probes.install import reader_path
 from ...repairs.plan import Examination, Needless, Option, PackageRequest, Plan, Repair
 from ...repairs.refusal import Refused
 
