@@ -182,6 +182,15 @@ def test_a_start_that_seems_to_hang_can_be_given_more_time():
     assert ran == [["doctor", f"--comfyui={s.install.root}", "--start", "--timeout=600"]]
 
 
+def test_examining_again_keeps_the_live_checks():
+    s = examples()["start.completes"].failing()
+    ran, first = [], judged([], s)
+    options = argparse.Namespace(command="doctor", comfy_live=True)
+    offered = menu.Menu(lambda words: ran.append(words) or first, options, first)
+    next(step for step in offered.steps() if "install again" in step.text).take()
+    assert ran == [["doctor", f"--comfyui={s.install.root}", "--live"]]
+
+
 def test_a_snapshot_is_only_read(use, saved):
     def script():
         screen = yield

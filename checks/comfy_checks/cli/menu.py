@@ -66,7 +66,9 @@ class Menu:
         self._given = chosen_options(options)
         with contextlib.suppress(InputError):
             self._given |= named(options)
-        self._only = [f"--only={name}" for name in getattr(options, "only", ())]
+        # Examining again must run the checks that found the fault.
+        self._scope = [f"--only={name}" for name in getattr(options, "only", ())]
+        self._scope += ["--live"] if self._given.get("live") else []
         self._workflow = options.file if options.command == "workflow" else self._given.get("workflow")
         if options.command == "log" and options.file != "-":
             self._given["log"] = options.file
@@ -152,12 +154,12 @@ class Menu:
             if again
             else _("Examine the install. This changes nothing.")
         )
-        plain = Step(text, partial(self._examine, "doctor", *self._only))
+        plain = Step(text, partial(self._examine, "doctor", *self._scope))
         if s and not (s.install and s.python):
             yield plain
             return
         text = _("Start ComfyUI for a trial, and see what fails. This runs your node packs.")
-        trial = Step(text, partial(self._examine, "doctor", *self._only, "--start"))
+        trial = Step(text, partial(self._examine, "doctor", *self._scope, "--start"))
         # After a change, the examination that found the fault shows whether it helped. Otherwise the other is news.
         trial_first = s and again and (s.start_asked if self._changed else not s.start_asked)
         yield from (trial, plain) if trial_first else (plain, trial)
