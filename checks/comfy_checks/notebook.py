@@ -10,7 +10,7 @@ from . import api
 from .core import html, pages
 from .core.errors import InputError
 from .core.findings import Command, Finding
-from .core.i18n import _, choose_language, language
+from .core.i18n import _, language, language_for_errors
 from .output.html import report_html
 from .output.subject import subject_rows
 
@@ -43,7 +43,7 @@ class _Report(api.Report):
 
 def examine(comfyui: Any, *, lang: str, **options: Any) -> api.Report:
     """Like `diagnose`."""
-    with language(choose_language(lang)):
+    with language(language_for_errors(lang)):
         texts = {
             "comfyui": comfyui,
             **{name: options.get(name) for name in ("python", "args", "log", "workflow")},

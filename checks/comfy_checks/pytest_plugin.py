@@ -11,6 +11,7 @@ import pytest
 
 from .api import Report, diagnose
 from .cli.options import add_options, chosen_options
+from .cli.streams import complain
 from .core.articles import ARTICLES
 from .core.errors import InputError
 from .core.findings import Finding, Notice
@@ -70,6 +71,8 @@ def pytest_collection_finish(session: pytest.Session) -> None:
             progress=lambda text: say(text if isinstance(text, Notice) else f"{text} ..."),
         )
     except InputError as error:
+        if not reporter:
+            complain(str(error))
         pytest.exit(one_line(str(error)), returncode=2)
     config.stash[_REPORT], config.stash[_SHOWN] = report, []
     with _language(config):

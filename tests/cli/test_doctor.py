@@ -69,6 +69,7 @@ def test_it_says_what_it_chose_and_takes_flags_after_a_space(cli, tmp_path):
         (["--quick", "--live"], "Choose either"),
         (["--timeout=nan"], "above 0"),
         (["--nonsense"], "--help"),
+        *(([f"--{name}="], "needs a file") for name in ("save", "workflow", "log", "snapshot")),
         (["--lang=xx"], "invalid choice"),
     ],
 )

@@ -60,8 +60,9 @@ def test_a_folder_after_a_space_does_not_load_comfyuis_own_tests(pytest_checks, 
     assert str(root) in run.stdout
 
 
-def test_a_wrong_folder_is_one_line(pytest_checks, tmp_path):
-    run = pytest_checks(f"--comfyui={tmp_path}")
+@pytest.mark.parametrize("words", [(), ("--json",)])
+def test_a_wrong_folder_is_one_line(pytest_checks, tmp_path, words):
+    run = pytest_checks(f"--comfyui={tmp_path}", *words)
     assert run.returncode == 2
     assert (run.stdout + run.stderr).count("is not a ComfyUI folder") == 1
 

@@ -7,8 +7,9 @@ import zipfile
 import pytest
 
 from comfy_checks.core import articles
+from comfy_checks.core.errors import InputError
 from comfy_checks.core.i18n import LANGUAGES
-from comfy_checks.notebook import Article
+from comfy_checks.notebook import Article, examine
 from handbook import notebooks
 
 
@@ -27,3 +28,8 @@ def test_a_notebook_links_to_its_article_and_holds_it(code, site, monkeypatch):
 def test_the_site_serves_the_wheel(site):
     assert f'href="../{notebooks.WHEEL}"' in (site / "doctor/index.html").read_text("utf-8")
     assert "comfy_checks/text/zh/oom-order.json" in zipfile.ZipFile(site / notebooks.WHEEL).namelist()
+
+
+def test_a_notebook_with_an_unknown_language_says_so():
+    with pytest.raises(InputError, match="zh-CN is not a language"):
+        examine("", lang="zh-CN")

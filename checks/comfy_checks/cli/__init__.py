@@ -13,7 +13,7 @@ from typing import NoReturn
 from ..core.about import __version__
 from ..core.errors import InputError
 from ..core.files import require_current_folder
-from ..core.i18n import LANGUAGES, N_, SOURCE_LANGUAGE, _, choose_language, language
+from ..core.i18n import LANGUAGES, N_, _, language, language_for_errors
 from ..core.signals import unwinding_on_termination
 from .result import Result
 from .streams import complain, guarded_output, interactive
@@ -137,8 +137,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = _join_values(list(sys.argv[1:] if argv is None else argv))
     ours = words[: words.index("--")] if "--" in words else words
     asked = next((word.partition("=")[2] for word in reversed(ours) if word.startswith("--lang=")), None)
-    code = choose_language(asked)
-    with language(code if code in LANGUAGES else SOURCE_LANGUAGE):
+    with language(language_for_errors(asked)):
         try:
             with unwinding_on_termination(), guarded_output():
                 return _run(words)

@@ -107,6 +107,12 @@ def choose_language(asked: str | None) -> str:
     return code if code in LANGUAGES else SOURCE_LANGUAGE
 
 
+def language_for_errors(asked: str | None) -> str:
+    """Like `choose_language`, but English for an unknown one, which has to be refused in some language."""
+    code = choose_language(asked)
+    return code if code in LANGUAGES else SOURCE_LANGUAGE
+
+
 def _system_locale() -> str:
     """The name of the locale in which the system shows its own messages, such as zh_CN."""
     if sys.platform == "win32":
