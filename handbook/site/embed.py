@@ -6,7 +6,7 @@ import functools
 import inspect
 
 from comfy_checks.core.i18n import _
-from comfy_checks.diagnosis.log_reading import signatures
+from comfy_checks.diagnosis.log_reading import by_id
 from comfy_checks.evidence.snapshot import Snapshot
 from comfy_checks.output.html import finding_html
 from comfy_checks.topics.registry import Check, all_checks
@@ -82,8 +82,7 @@ def check_block(id: str) -> str:
 
 def messages(*ids: str) -> str:
     """The exact words of signatures. Each is tested to be recognised by the log reader."""
-    known = {signature.id: signature for signature in signatures()}
-    return fence("text", "\n\n".join(example for id in ids for example in known[id].examples))
+    return fence("text", "\n\n".join(example for id in ids for example in by_id()[id].examples))
 
 
 def recorded_error(name: str) -> str:

@@ -48,9 +48,7 @@ def named_flags(text: str) -> set[str]:
     return set(_FLAG.findall(text))
 
 
-@functools.cache
-def _our_options() -> set[str]:
-    return set(cli.option_names())
+_our_options = functools.cache(cli.option_names)
 
 
 def _known(flag: str) -> bool:

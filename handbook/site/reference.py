@@ -80,7 +80,7 @@ def error_index() -> str:
 
 def routes(*ids: str) -> str:
     """The home page's table: the first message of each signature, and where it leads."""
-    known = {signature.id: signature for signature in signatures()}
+    known = rule_set().by_id
     return table(
         [_("If you see"), _("Read")],
         [(_code(known[id].examples[0]), _link(rule_set().section_of(known[id]), "")) for id in ids],

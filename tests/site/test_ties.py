@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from comfy_checks.core.articles import ARTICLES, section
+from comfy_checks.core.articles import ARTICLES, section_of
 from comfy_checks.core.i18n import _, language
 from comfy_checks.diagnosis.log_reading import signatures
 from comfy_checks.topics import registry
@@ -55,7 +55,7 @@ def test_no_notebook_lacks_an_article():
 @pytest.mark.parametrize("slug", [slug for slug, code in notebooks.editions() if code == "en"])
 def test_every_problem_has_its_section_and_the_notebook_is_linked(site, slug):
     for problem in ARTICLES[slug].problems:
-        folder, anchor = section(problem).split("#")
+        folder, anchor = section_of(problem).address.split("#")
         page = (site / folder / "index.html").read_text("utf-8")
         assert re.search(f'<h[23] id="{anchor}"', page)
     link = re.search(r'href="([^"]+\.ipynb)"', page)[1]

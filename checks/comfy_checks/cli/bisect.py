@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import argparse
-import json
 import math
 from typing import Any
 
 from ..api import DEFAULT_TIMEOUT
 from ..core.errors import InputError
 from ..core.files import reader_path
-from ..core.findings import SCHEMA
 from ..core.i18n import _
 from ..diagnosis.bisect import Bisector
 from ..diagnosis.bisect_findings import bisect_findings
 from ..output import terminal
 from ..output.subject import subject_json, subject_rows
 from ..probes.collect import collect
-from ..probes.install import locate
 from ..probes.runner import open_runner
 from ..probes.server import Server
 from ..workflows.reader import read_workflow
 from .options import add_options
 from .questions import yes_or_no
-from .result import Result, judged
-from .target import named
+from .result import Result, judged, print_json
+from .target import find_install, named
 
 # How long a workflow may print nothing. Loading a large model from a slow disk is silent.
 _PATIENCE = 900.0
@@ -80,9 +77,7 @@ def run(options: argparse.Namespace) -> Result:
     if "snapshot" in where:
         raise InputError(_("A snapshot cannot be started. Name ComfyUI's folder with --comfyui."))
     prompt = None if options.workflow is None else _prompt(options.workflow)
-    target = locate(where.get("comfyui"), where.get("python"), options.comfy_args)
-    if target.install is None:
-        raise InputError(_("No ComfyUI was found. Name its folder with --comfyui."))
+    target = find_install(where, options.comfy_args)
     s = collect(target, "quick", max(timeout or 0, DEFAULT_TIMEOUT), lambda text: None, ["paths"])
     if s.python is None:
         raise InputError(_("ComfyUI's Python was not found or does not start. Name it with --python."))
@@ -98,12 +93,7 @@ def run(options: argparse.Namespace) -> Result:
     findings = bisect_findings(s, bisection)
     if options.json:
         listed = [finding.to_dict() for finding in findings]
-        print(
-            json.dumps(
-                {"schema": SCHEMA, **subject_json(s), "starts": bisection.starts, "findings": listed},
-                indent=2,
-            )
-        )
+        print_json({**subject_json(s), "starts": bisection.starts, "findings": listed})
     else:
         console = terminal.open_console()
         console.print()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 
 from ..api import Report, diagnose
 from ..core.errors import InputError
@@ -21,7 +20,7 @@ from ..output.outcome import show_steps
 from ..output.subject import install_rows
 from ..probes.history import read_history
 from .options import add_options, chosen_options
-from .result import Result
+from .result import Result, print_json
 from .target import named
 
 
@@ -48,7 +47,7 @@ def run(options: argparse.Namespace) -> Result:
     else:
         findings = suspects.by_date(read_history(s), s, today.findings)
     if options.json:
-        print(json.dumps(Report(tuple(findings), s, current_language()).to_dict(), indent=2))
+        print_json(Report(tuple(findings), s, current_language()).to_dict())
         return Result(0)
     console = terminal.open_console()
     terminal.show_rows(console, install_rows(s))

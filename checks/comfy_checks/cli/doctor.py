@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 
 from ..api import Report, diagnose
 from ..core.errors import InputError
@@ -13,7 +12,7 @@ from ..output.progress import shown
 from ..output.subject import subject_rows
 from ..topics.trial import with_same_flags
 from .options import add_menu, add_options, chosen_options, file_name
-from .result import Result, judged
+from .result import Result, judged, print_json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +65,7 @@ def run(options: argparse.Namespace) -> Result:
     if options.save:
         report.save(options.save)
     if options.json:
-        print(json.dumps(report.to_dict(), indent=2))
+        print_json(report.to_dict())
     else:
         _show(options, report)
     return judged(report.findings, report._snapshot)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import difflib
 import itertools
-import json
 import re
 from collections.abc import Iterator
 from urllib.parse import unquote
@@ -13,12 +12,12 @@ from urllib.parse import unquote
 from ..core import pages
 from ..core.articles import ARTICLE_OF, ARTICLES, Section, section_of
 from ..core.errors import InputError
-from ..core.findings import PROGRAM, SCHEMA
+from ..core.findings import PROGRAM
 from ..core.i18n import _
 from ..core.pages import PAGES, Block
 from ..output import program, terminal
 from ..output.article import show_blocks
-from .result import Result
+from .result import Result, print_json
 
 # Findings that are neither a check's nor a signature's, by their id or its first part.
 _OTHER_FINDINGS = {
@@ -127,7 +126,7 @@ def _text_of(name: str, section: Section) -> list[Block]:
 def _list(*, as_json: bool) -> None:
     titles = {slug: _(article.title) for slug, article in ARTICLES.items()}
     if as_json:
-        print(json.dumps({"schema": SCHEMA, "articles": titles}, indent=2))
+        print_json({"articles": titles})
         return
     console = terminal.open_console()
     terminal.show_rows(console, list(titles.items()))
@@ -146,7 +145,7 @@ def run(options: argparse.Namespace) -> Result:
     if options.json:
         address = f"{PAGES[section.article]}/#{section.anchor}".removesuffix("#")
         text = terminal.as_text(lambda console: show_blocks(console, blocks))
-        print(json.dumps({"schema": SCHEMA, "article": address, "title": title, "text": text}, indent=2))
+        print_json({"article": address, "title": title, "text": text})
         return Result(0)
     console, linked = terminal.open_console(), pages.linked(blocks)
     show_blocks(console, blocks)

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import json
 from collections.abc import Callable
 
 from ..api import DEFAULT_TIMEOUT, diagnose
 from ..core.errors import InputError
-from ..core.findings import SCHEMA
 from ..core.i18n import _, current_language
 from ..core.skip import Skip
 from ..core.status import ALARMS
@@ -19,14 +17,14 @@ from ..output import terminal
 from ..output.outcome import show_steps
 from ..output.progress import shown
 from ..probes.host import this_system
-from ..probes.install import Target, locate
+from ..probes.install import Target
 from ..repairs.journal import Journal
 from ..repairs.plan import Examination, Option
 from ..repairs.run import RepairRun
 from ..topics.registry import all_checks, all_repairs
 from .options import add_options
-from .result import Result, concluded
-from .target import install_to_change, named
+from .result import Result, concluded, print_json
+from .target import find_install, install_to_change, named
 
 
 def _options() -> dict[str, dict[str, Option]]:
@@ -128,11 +126,7 @@ def _list(examined: Examination, *, as_json: bool) -> int:
             for (id, *words), checks in called.items()
         ]
         latest = {"repair": last.repair, "state": last.state} if last else None
-        print(
-            json.dumps(
-                {"schema": SCHEMA, "repairs": repairs, "last": latest, "unknown": unexamined}, indent=2
-            )
-        )
+        print_json({"repairs": repairs, "last": latest, "unknown": unexamined})
         return status
     console = terminal.open_console()
     if last and last.interrupted:
@@ -171,9 +165,7 @@ def run(options: argparse.Namespace) -> Result:
     if options.apply:
         target = install_to_change(where)
     elif "snapshot" not in where:
-        target = locate(where.get("comfyui"), where.get("python"))
-        if target.install is None:
-            raise InputError(_("No ComfyUI was found. Name its folder with --comfyui."))
+        target = find_install(where)
     with shown(quiet=options.json) as progress:
         if options.repair:
             vital = frozenset(

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import json
 
 from ..api import DEFAULT_TIMEOUT
 from ..core.errors import InputError
-from ..core.findings import SCHEMA
 from ..core.i18n import _
 from ..diagnosis.launch_flags import flag_findings, for_install, for_release
 from ..output import terminal
 from ..output.subject import install_rows
 from ..probes.install.launchers import after_main, split_flags
 from .options import add_options
-from .result import Result
+from .result import Result, print_json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,11 +38,7 @@ def run(options: argparse.Namespace) -> Result:
     if options.json:
         verdict = {"accepted": s.flags.accepted, "dynamic_vram_requested": s.flags.dynamic_vram_requested}
         listed = [finding.to_dict() for finding in findings]
-        print(
-            json.dumps(
-                {"schema": SCHEMA, "release": s.facts.version, **verdict, "findings": listed}, indent=2
-            )
-        )
+        print_json({"release": s.facts.version, **verdict, "findings": listed})
     else:
         console = terminal.open_console()
         rows = (

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import sys
 
 from ..core.errors import InputError
 from ..core.files import reader_path
-from ..core.findings import SCHEMA
 from ..core.i18n import _
+from ..core.status import ALARMS
 from ..diagnosis.log_reading import describe_banner, log_findings, read_log
 from ..logs.findings import MESSAGES
 from .options import add_menu
-from .result import Result, judged
+from .result import Result, judged, print_json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -38,12 +37,7 @@ def run(options: argparse.Namespace) -> Result:
 
     if options.json:
         listed = [finding.to_dict() for finding in findings]
-        print(
-            json.dumps(
-                {"schema": SCHEMA, "banner": digest.banner, "starts": digest.starts, "findings": listed},
-                indent=2,
-            )
-        )
+        print_json({"banner": digest.banner, "starts": digest.starts, "findings": listed})
     else:
         from ..output import terminal
 
@@ -52,7 +46,7 @@ def run(options: argparse.Namespace) -> Result:
         console.size = console.size
         for finding in findings:
             terminal.show_finding(console, finding)
-        if findings[-1].status not in ("fail", "warn"):
+        if findings[-1].status not in ALARMS:
             console.print()
         terminal.show_rows(console, describe_banner(digest))
         if digest.starts > 1 and digest.hits:

@@ -1,11 +1,12 @@
-"""What a command hands back."""
+"""What a command hands back, to the menu and to programs."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+import json
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..core.findings import Finding
+from ..core.findings import SCHEMA, Finding
 
 if TYPE_CHECKING:
     from ..evidence.snapshot import Snapshot
@@ -22,6 +23,10 @@ class Result(NamedTuple):
     outcome: Kind | None = None
     # The names for `explain` that lead on from the section that was shown.
     linked: Sequence[str] = ()
+
+
+def print_json(data: Mapping[str, Any]) -> None:
+    print(json.dumps({"schema": SCHEMA, **data}, indent=2))
 
 
 def judged(findings: Sequence[Finding], snapshot: Snapshot | None = None) -> Result:

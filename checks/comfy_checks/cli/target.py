@@ -1,4 +1,4 @@
-"""Which install a repair is for. One that is written to must not be a guess."""
+"""Which install a command is for."""
 
 from __future__ import annotations
 
@@ -22,13 +22,19 @@ def named(options: argparse.Namespace) -> dict[str, str]:
     }
 
 
-def install_to_change(where: dict[str, str]) -> Target:
-    if "snapshot" in where:
-        raise InputError(_("A snapshot cannot be changed. Name ComfyUI's folder with --comfyui."))
-    target = locate(where.get("comfyui"), where.get("python"))
+def find_install(where: dict[str, str], args: str | None = None) -> Target:
+    target = locate(where.get("comfyui"), where.get("python"), args)
     if target.install is None:
         raise InputError(_("No ComfyUI was found. Name its folder with --comfyui."))
-    if target.install.other_installs:
+    return target
+
+
+def install_to_change(where: dict[str, str]) -> Target:
+    """An install that is written to must not be a guess."""
+    if "snapshot" in where:
+        raise InputError(_("A snapshot cannot be changed. Name ComfyUI's folder with --comfyui."))
+    target = find_install(where)
+    if target.install and target.install.other_installs:
         found = ", ".join([target.install.root, *target.install.other_installs])
         raise InputError(_("There are several installs. Name one with --comfyui: {found}", found=found))
     return target

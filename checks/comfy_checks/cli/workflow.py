@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 
 from ..api import diagnose
 from ..core.errors import InputError
@@ -12,7 +11,7 @@ from ..output import terminal
 from ..output.progress import shown
 from ..output.subject import subject_rows
 from .options import add_menu, add_options, chosen_options
-from .result import Result, judged
+from .result import Result, judged, print_json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +32,7 @@ def run(options: argparse.Namespace) -> Result:
             progress=progress,
         )
     if options.json:
-        print(json.dumps(report.to_dict(), indent=2))
+        print_json(report.to_dict())
     else:
         console = terminal.open_console()
         terminal.show_rows(console, subject_rows(report._snapshot))

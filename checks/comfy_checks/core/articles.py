@@ -180,8 +180,3 @@ ARTICLE_OF = {problem: article for article in ARTICLES.values() for problem in a
 
 def section_of(problem: str) -> Section:
     return Section(ARTICLE_OF[problem].slug, problem)
-
-
-def section(problem: str) -> str:
-    """The address of a problem's section, relative to the site's root."""
-    return section_of(problem).address

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def with_pool(workers: int, work: Callable[[Executor], T], stop: Callable[[], object] = bool) -> T:
+def with_pool(workers: int, work: Callable[[Executor], T], stop: Callable[[], object] = lambda: None) -> T:
     """Give `work` a pool. After an error or Ctrl+C, call `stop` and wait for what is still running.
 
     Ctrl+C is raised in the main thread wherever that is, and inside a pool's locks it leaves them broken.
@@ -48,7 +48,7 @@ def with_pool(workers: int, work: Callable[[Executor], T], stop: Callable[[], ob
 
 
 def two_at_a_time(
-    function: Callable[..., T], *arguments: Iterable[Any], stop: Callable[[], object] = bool
+    function: Callable[..., T], *arguments: Iterable[Any], stop: Callable[[], object] = lambda: None
 ) -> list[T]:
     """Like `map`, in two threads."""
     return with_pool(2, lambda pool: list(pool.map(function, *arguments)), stop)

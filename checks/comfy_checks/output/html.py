@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ..core.findings import Finding
 from ..core.html import STYLE, escaped
+from ..core.status import ALARMS
 from .words import tally
 
 
@@ -15,6 +16,6 @@ def finding_html(finding: Finding, *, with_link: bool = True) -> str:
 
 def report_html(findings: Sequence[Finding], rows: Sequence[tuple[str, str]]) -> str:
     cells = "".join(f"<tr><th>{escaped(name)}</th><td>{escaped(value)}</td></tr>" for name, value in rows)
-    serious = "".join(finding_html(finding) for finding in findings if finding.status in ("fail", "warn"))
+    serious = "".join(finding_html(finding) for finding in findings if finding.status in ALARMS)
     table = f'<table class="cc-rows tex2jax_ignore mathjax_ignore">{cells}</table>'
     return f"<style>{STYLE}</style>{table}{serious}<p><b>{escaped(tally(findings))}</b></p>"

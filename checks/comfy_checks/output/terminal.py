@@ -93,7 +93,7 @@ def show_details(console: Console, finding: Finding, indent: int = _INDENT) -> N
 
 
 def show_finding(console: Console, finding: Finding) -> None:
-    serious = finding.status in ("fail", "warn")
+    serious = finding.status in ALARMS
     heading = f"{finding.check}: {finding.summary}"
     line(
         console,

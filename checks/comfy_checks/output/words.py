@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..core.findings import Finding
 from ..core.i18n import _
-from ..core.status import STATUSES
+from ..core.status import ALARMS, STATUSES
 
 
 def tally(findings: Sequence[Finding]) -> str:
@@ -19,7 +19,7 @@ def tally(findings: Sequence[Finding]) -> str:
 
 
 def verdict(findings: Sequence[Finding]) -> str:
-    if findings and findings[0].status in ("fail", "warn"):
+    if findings and findings[0].status in ALARMS:
         return _("Start with {check}.", check=findings[0].check)
     judged = {finding.check for finding in findings}
     if cause := next((f.cause for f in findings if f.cause and f.cause not in judged), None):
