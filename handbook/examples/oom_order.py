@@ -54,7 +54,7 @@ def _use_flash(s: Snapshot) -> None:
     there(s.python).packages["flash-attn"] = i.Package("2.8.3")
 
 
-@fault("flags.flash-attention", setup=_use_flash)
+@fault("flags.packages", setup=_use_flash)
 def flag_without_package(s: Snapshot) -> None:
     del there(s.python).packages["flash-attn"]
 

@@ -57,3 +57,31 @@ def test_the_flags_say_where_it_is(install, tmp_path):
     (install.root / "user").rename(install.root / "old")
     assert finding(install).status == "pass"
     assert "folder" in finding(install, f'--user-directory "{tmp_path}"').summary
+
+
+def as_a_later_release(install, rule=""):
+    parser = install.root / "comfy/cli_args.py"
+    added = "parser.add_argument('--disable-assets', action='store_true')\nparser.set_defaults(database_url=None)\n"
+    write(parser, parser.read_text().replace("args = parser", f"{added}args = parser") + rule)
+
+
+@pytest.mark.parametrize(
+    ("rule", "on", "off"),
+    [
+        ("", "", "--disable-assets"),
+        ("args.disable_assets |= not args.windows_standalone_build", "--windows-standalone-build", ""),
+    ],
+)
+def test_a_later_release_stops_while_its_parser_has_assets_on(install, rule, on, off):
+    as_a_later_release(install, rule)
+    write(install.root / "user/comfyui.db", "not a database" * 20)
+    assert (finding(install, on).status, finding(install, off).status) == ("fail", "info")
+
+
+def test_a_later_release_keeps_it_in_the_user_folder_and_makes_folders(install, tmp_path):
+    as_a_later_release(install)
+    path = write(tmp_path / "mine/comfyui.db", "not a database" * 20)
+    assert str(path) in finding(install, f'--user-directory "{path.parent}"').summary
+    assert finding(install, "--database-url sqlite:///new/comfyui.db").status == "pass"
+    old = path.rename(install.root / "user/comfyui.db")
+    assert str(old) in finding(install, f'--user-directory "{path.parent}"').summary

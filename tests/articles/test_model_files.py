@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from comfy_checks import diagnose
 from comfy_checks.probes.model_headers import examine
 from comfy_checks.probes.models import examine_models
 from tests.probes.interpreters import ask, needs
@@ -242,3 +243,13 @@ def test_desktops_own_file(install, tmp_path, monkeypatch):
     write(tmp_path / "Comfy Desktop/installations.json", json.dumps([{"installPath": str(install.root)}]))
     config = write(tmp_path / "Comfy Desktop/shared_model_paths.yaml", "desktop:\n  vae: ../gone")
     assert str(config) in install.diagnose()["models.paths"].evidence[0]
+
+
+@pytest.mark.parametrize(
+    ("folder", "flags", "saved"),
+    [("output", "", True), ("models", "", False), ("models", "--output-directory models", False)],
+)
+def test_a_model_that_was_saved_here_cannot_be_downloaded_again(tmp_path, folder, flags, saved):
+    write(make_comfyui(tmp_path) / folder / "loras/mine.safetensors", safetensors()[:-1])
+    fix = diagnose(tmp_path, args=flags, only="models.intact")["models.intact"].fix
+    assert ("run the workflow" in fix, "download" in fix) == (saved, not saved)

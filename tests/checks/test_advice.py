@@ -299,14 +299,44 @@ def test_a_slow_compiler_gets_more_time_before_anything_is_reinstalled(s, check)
 @pytest.mark.parametrize("rocm", [None, "6.4"])
 @pytest.mark.parametrize(
     ("flag", "check"),
-    [("--use-sage-attention", "triton.sageattention"), ("--use-flash-attention", "flags.flash-attention")],
+    [
+        ("--use-sage-attention", "triton.sageattention"),
+        ("--use-flash-attention", "flags.packages"),
+        ("--directml", "flags.packages"),
+    ],
 )
-def test_an_attention_flag_without_its_package_stops_the_start_on_any_card(s, flag, check, rocm):
+def test_a_flag_without_its_package_stops_the_start_on_any_card(s, flag, check, rocm):
     set_flags(s, flag)
     s.python.torch.hip = rocm
     first = judge(s).findings[0]
     assert (first.check, first.status, first.impact) == (check, "fail", "ComfyUI cannot start.")
     assert not (rocm and first.commands)
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "removes_fast"),
+    [
+        ("--fast", "skip", False),
+        ("--fast cublas_ops", "warn", True),
+        ("--fast autotune cublas_ops", "warn", False),
+    ],
+)
+def test_a_feature_without_its_package_is_only_ignored(s, flags, status, removes_fast):
+    set_flags(s, flags)
+    found = run_checks(s, ["flags.packages"])["flags.packages"]
+    assert (found.status, "Remove --fast too" in found.fix) == (status, removes_fast)
+
+
+@pytest.mark.parametrize(("module", "explained"), [("torch_directml", True), ("regex", False)])
+def test_directml_without_its_package_explains_only_that_import(s, module, explained):
+    set_flags(s, "--directml")
+    set_log(
+        s,
+        "Traceback (most recent call last):",
+        '  File "C:\\ComfyUI\\comfy\\model_management.py", line 113, in <module>',
+        f"ModuleNotFoundError: No module named '{module}'",
+    )
+    assert (module in repr(judge(s)["flags.packages"])) == explained
 
 
 @pytest.mark.parametrize(

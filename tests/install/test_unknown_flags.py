@@ -2,14 +2,12 @@
 
 import dataclasses
 import json
-import re
 
 import pytest
 
 from comfy_checks.cli import main
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.install import Launch, Unread
-from comfy_checks.knowledge.variables import DECIDED_BY, SEARCH_PATH
 from comfy_checks.probes.install import locate
 from comfy_checks.topics.registry import all_checks
 from handbook.examples import examples
@@ -38,6 +36,7 @@ def test_no_fault_that_flags_cause_passes_when_they_are_unknown():
         ("downloads.offline", "HF_HUB_OFFLINE", "skip"),
         ("downloads.proxy", "https_proxy", "skip"),
         ("tools.git", "PATH", "pass"),
+        ("triton.ptxas-found", "TRITON_PTXAS_BLACKWELL_PATH", "skip"),
     ],
 )
 def test_no_verdict_rests_on_a_variable_whose_value_is_unknown(id, variable, when_healthy):
@@ -56,11 +55,8 @@ def test_a_menu_of_cards_does_not_hide_that_torch_sees_none(inherited, status):
     s = examples()["torch.sees-gpu"].failing()
     s.launch.unknown_variables, s.host.env = ["CUDA_VISIBLE_DEVICES"], inherited
     assert run_checks(s, ["torch.sees-gpu"])["torch.sees-gpu"].status == status
-
-
-def test_each_pattern_of_checks_that_variables_decide_names_a_check():
-    for pattern in (*DECIDED_BY, SEARCH_PATH):
-        assert any(re.fullmatch(pattern, id) for id in all_checks()), pattern
+    healthy = dataclasses.replace(examples()["torch.sees-gpu"].passing(), launch=s.launch)
+    assert run_checks(healthy, ["torch.sees-gpu"])["torch.sees-gpu"].status == "skip"
 
 
 def test_unknown_variables_are_kept_when_the_flags_are_given(options, tmp_path):

@@ -26,3 +26,11 @@ def test_a_cache_variable_that_names_the_models(make, monkeypatch):
     (install.root / "models/big.safetensors").touch()
     monkeypatch.setenv("TRITON_CACHE_DIR", str(install.root / "models"))
     assert "other things" in install.apply("caches", expect="refused")["summary"]
+
+
+def test_a_relative_cache_counts_from_where_comfyui_starts(make, monkeypatch):
+    install = make()
+    wheels.unpack({"kernels/a": "1"}, install.root)
+    monkeypatch.setenv("TRITON_CACHE_DIR", "kernels")
+    install.apply("caches")
+    assert (install.root / "kernels.set-aside-1/a").is_file()

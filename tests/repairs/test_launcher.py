@@ -2,11 +2,13 @@ import codecs
 
 import pytest
 
+from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.probes.install import locate
 from comfy_checks.repairs.plan import Examination
 from comfy_checks.repairs.refusal import Refused
 from comfy_checks.repairs.run import RepairRun
 from comfy_checks.topics.oom_order.repairs import REPAIRS, corrected_copy, corrections
+from handbook.examples import examples
 from handbook.examples.machines import portable, set_flags
 from tests.standin import make_comfyui
 
@@ -27,6 +29,17 @@ def test_which_flags_stay(given, kept):
     s = portable()
     set_flags(s, given)
     assert " ".join(word for _old, new in corrections(s) for word in new) == kept
+
+
+@pytest.mark.parametrize("check", ["flags.effects", "oom.cache", "oom.reserve", "kitchen.triton-backend"])
+def test_the_copy_is_judged_on_each_fault_that_calls_for_it(check):
+    s = examples()[check].failing()
+    s.launch.source = "run.bat"
+    assert run_checks(s, [check])[check].repair_id == "launch-flags"
+    plan = corrected_copy(Examination(s, {}))
+    assert check in plan.checks or plan.faults(s)
+    set_flags(s, " ".join(word for _old, new in corrections(s) for word in new))
+    assert not plan.faults(s)
 
 
 def test_a_wrong_value_is_not_guessed():

@@ -5,16 +5,16 @@ from __future__ import annotations
 import functools
 import traceback
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 from ..core.findings import Finding
 from ..core.i18n import N_, _
 from ..core.skip import Blocked, NotApplicable, Skip, SkipReason
-from ..core.status import ALARMS
+from ..core.status import ALARMS, Status
 from ..evidence import parts, required
 from ..evidence.snapshot import Snapshot
-from ..knowledge.variables import insist_known
 from ..topics.registry import Check, Result, all_checks
 
 _SYSTEM_NAMES = {"windows": "Windows", "linux": "Linux", "macos": "macOS"}
@@ -38,6 +38,25 @@ def with_required(ids: Iterable[str]) -> list[str]:
     return list(TopologicalSorter(graph).static_order())
 
 
+def _insist_known(declared: Check, s: Snapshot, status: Status) -> None:
+    """Raise Skip if this verdict rests on a variable that the launcher sets to an unknown value."""
+    if status == "pass":
+        deciding = [*declared.decided_by, *declared.hidden_by]
+    else:
+        hiding = [name for name in declared.hidden_by if name in s.host.env]
+        deciding = [*declared.decided_by, *declared.found_by, *hiding]
+    unknown = [
+        name for name in s.launch.unknown_variables if any(fnmatchcase(name.upper(), one) for one in deciding)
+    ]
+    if unknown:
+        raise Skip(
+            _(
+                "This depends on {names}, which your launcher sets to a value that only running it would give.",
+                names=", ".join(unknown),
+            )
+        )
+
+
 def _result(declared: Check, s: Snapshot, blocker: str | None) -> Result:
     if declared.systems and s.host.system not in declared.systems:
         names = ", ".join(_SYSTEM_NAMES[system] for system in declared.systems)
@@ -47,7 +66,7 @@ def _result(declared: Check, s: Snapshot, blocker: str | None) -> Result:
     if blocker:
         raise Blocked(_("Not run: it depends on {check}, which did not pass.", check=blocker), blocker)
     result = declared.function(s)
-    insist_known(s, declared.id, result.status)
+    _insist_known(declared, s, result.status)
     if result.status == "pass":
         for part in declared.needs:
             parts.insist(s, part)

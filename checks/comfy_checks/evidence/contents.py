@@ -126,6 +126,8 @@ class SearchPaths:
     problems: list[PathsProblem] = field(default_factory=list)
     # The folders for each of ComfyUI's keys, such as "loras".
     by_key: dict[str, list[str]] = field(default_factory=dict)
+    # The model folders that are searched only because the save nodes write to them.
+    saved: list[str] = field(default_factory=list)
 
 
 @plain_data

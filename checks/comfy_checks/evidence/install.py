@@ -60,6 +60,8 @@ class ParsedFlags:
     # Full flag name to its values, with abbreviations and `=` forms resolved.
     given: dict[str, list[str]] = field(default_factory=dict)
     dynamic_vram_requested: bool = False
+    # Releases with --disable-assets differ in their default, so this is the parser's own conclusion.
+    assets_disabled: bool | None = None
 
 
 @plain_data

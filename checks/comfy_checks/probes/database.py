@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from ..core.text import read_text
 from ..evidence.contents import Database
+from ..evidence.facts import Parser
 from .named_paths import data_folder, from_start
 from .probe import Visit
 
@@ -59,6 +60,9 @@ def _database(v: Visit) -> Database | None:
     assert s.install is not None
     root = Path(s.install.root)
     path = root / "user/comfyui.db"
+    # Where --database-url has no default, ComfyUI keeps the file in the user folder, and makes any folder for it.
+    flag = s.facts.parser.find("--database-url") if s.facts and isinstance(s.facts.parser, Parser) else None
+    follows_user = flag is not None and flag.default is None
     if urls := s.given.get("--database-url"):
         if urls[0] in ("sqlite://", f"{_FILE_URL}:memory:"):
             return Database("none")
@@ -70,9 +74,14 @@ def _database(v: Visit) -> Database | None:
         path = Path(s.install.base, "user/comfyui.db")
         if not path.is_file():
             return None
+    elif follows_user:
+        moved = data_folder(v, "user") / path.name
+        # Once, it moves a file from the old place there.
+        if moved.exists() or not path.exists() or Path(f"{path}.bak").exists():
+            path = moved
     if not os.path.lexists(path):
-        # ComfyUI creates its user folder, but no other folder for the database.
-        made = os.path.realpath(data_folder(v, "user")) == os.path.realpath(path.parent)
+        # Other releases create their user folder, but no other folder for the database.
+        made = follows_user or os.path.realpath(data_folder(v, "user")) == os.path.realpath(path.parent)
         return Database("none" if made or path.parent.is_dir() else "no-folder", str(path))
     found = _read(path, _revisions(root))
     logs = [log for end in ("-journal", "-wal") if (log := Path(f"{path}{end}")).is_file()]

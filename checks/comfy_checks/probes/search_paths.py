@@ -31,6 +31,7 @@ def _search_paths(v: Visit) -> SearchPaths:
         _read(file, paths, v.target.env, known)
     for key in _SAVED_KEYS:
         if os.path.isdir(saved := data_folder(v, "output") / key):  # noqa: PTH112
+            paths.saved += [] if any(map(saved.is_relative_to, paths.models)) else [str(saved)]
             _add_model_folder(paths, key, str(saved))
     paths.problems = [p for p in paths.problems if p.kind != "key" or not a_pack_reads(p.detail, paths.nodes)]
     paths.by_key = {key: folders for key, folders in paths.by_key.items() if folders and known}

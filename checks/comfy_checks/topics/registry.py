@@ -79,6 +79,12 @@ class Check:
     settles: tuple[str, ...] = ()
     # If the message names such a thing, it must be among the finding's subjects. The first one named counts.
     same: tuple[LogValue, ...] = ()
+    # The environment variables that decide its verdict. `*` stands for any part of a name.
+    decided_by: tuple[str, ...] = ()
+    # Those that can only add a place to look, as PATH does. A pass holds whatever they add.
+    found_by: tuple[str, ...] = ()
+    # Those that can only hide what it looks for. A fault seen without them holds whatever their value.
+    hidden_by: tuple[str, ...] = ()
     # A failure stops ComfyUI from starting at all, which outranks other failures.
     stops_start: bool = False
     # While it fails, no other finding can be trusted or safely acted on.
@@ -108,6 +114,9 @@ class _Options(TypedDict, total=False):
     explains: tuple[str, ...]
     settles: tuple[str, ...]
     same: tuple[LogValue, ...]
+    decided_by: tuple[str, ...]
+    found_by: tuple[str, ...]
+    hidden_by: tuple[str, ...]
     stops_start: bool
     blocks_all: bool
     transient: bool

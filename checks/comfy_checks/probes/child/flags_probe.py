@@ -62,14 +62,16 @@ def _dynamic_vram_requested(module: Any) -> bool:
 
 
 def _try(root: str, args: list[str]) -> dict[str, Any]:
-    requested = False
+    requested, assets_disabled = False, None
     with watch() as seen:
-        requested = _dynamic_vram_requested(_load(root, args))
+        requested = _dynamic_vram_requested(module := _load(root, args))
+        assets_disabled = getattr(module.args, "disable_assets", None)
     return {
         "accepted": seen.error is None,
         "error": seen.error,
         "given": dict(seen.uses),
         "dynamic_vram_requested": requested,
+        "assets_disabled": assets_disabled,
     }
 
 

@@ -61,6 +61,7 @@ def device(s: Snapshot) -> Result:
     section="blocking",
     needs=("switches",),
     vendors=("nvidia",),
+    decided_by=("CUDA_LAUNCH_BLOCKING", "PYTORCH_NO_CUDA_MEMORY_CACHING"),
 )
 def debugging(s: Snapshot) -> Result:
     """CUDA's errors suggest CUDA_LAUNCH_BLOCKING=1. It mends nothing, and is easily left in a launcher."""

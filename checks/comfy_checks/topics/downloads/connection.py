@@ -71,6 +71,7 @@ def _fault(s: Snapshot, proxy: Proxy, proxies: list[Proxy]) -> tuple[str, list[s
     transient=True,
     background=True,
     explains=("download-unreachable", "download-unfinished"),
+    decided_by=("ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY"),
 )
 def proxy_settings(s: Snapshot) -> Result:
     """Reads the proxy that Python would use, and looks for a local one in the table of ports. It keeps no address."""
@@ -103,6 +104,7 @@ def proxy_settings(s: Snapshot) -> Result:
         "download-unfinished",
         "download-unreachable",
     ),
+    decided_by=("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"),
 )
 def certificates(s: Snapshot) -> Result:
     """Other programs set these variables for the whole system, and leave them behind when they are removed."""

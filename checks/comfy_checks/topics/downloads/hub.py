@@ -29,6 +29,7 @@ def _on(value: str) -> bool:
         "download-unfinished",
         "download-unreachable",
     ),
+    decided_by=("HF_ENDPOINT", "GITHUB_ENDPOINT", "HF_HUB_DISABLE_XET"),
 )
 def mirror(s: Snapshot) -> Result:
     """Checks the form of HF_ENDPOINT and GITHUB_ENDPOINT, and whether large files would go round the mirror."""
@@ -69,6 +70,7 @@ def mirror(s: Snapshot) -> Result:
     needs=("network",),
     background=True,
     explains=("download-refused",),
+    decided_by=("HF_TOKEN", "HF_TOKEN_PATH", "HUGGING_FACE_HUB_TOKEN", "HF_HOME"),
 )
 def token(s: Snapshot) -> Result:
     """Looks where huggingface_hub does, with the launcher's variables. The token is not kept or tried."""
@@ -95,6 +97,7 @@ def token(s: Snapshot) -> Result:
     needs=("switches",),
     background=True,
     explains=("download-unreachable", "download-unfinished"),
+    decided_by=("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"),
 )
 def offline(s: Snapshot) -> Result:
     """Reads the two variables as huggingface_hub does: the first one that is set decides."""

@@ -47,6 +47,8 @@ def _install(s: Snapshot, name: str) -> list[str]:
     uses=("manager",),
     explains=("git-missing",),
     background=True,
+    decided_by=("GIT_PYTHON_GIT_EXECUTABLE",),
+    found_by=("PATH",),
 )
 def git(s: Snapshot) -> Result:
     """Searches the PATH that the launcher gives ComfyUI. The built-in Manager can use pygit2 in its place."""
@@ -78,6 +80,7 @@ def git(s: Snapshot) -> Result:
     uses=("nodes",),
     background=True,
     explains=("tool-missing",),
+    found_by=("PATH",),
 )
 def ffmpeg(s: Snapshot) -> Result:
     """Looks for node packs that ask for a wrapper of ffmpeg, and for the program that the wrapper starts."""

@@ -35,6 +35,7 @@ def _line(disk: Disk) -> str:
     "download-failed",
     section="cache",
     needs=("install", "disks"),
+    decided_by=("HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME"),
 )
 def cache(s: Snapshot) -> Result:
     """Works out the cache folder from the launcher's variables, and whether it exists or can be made."""

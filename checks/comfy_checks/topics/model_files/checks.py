@@ -52,9 +52,11 @@ _MODEL_FAULTS: dict[ModelFault, str] = {
 }
 # These need not stop a model from loading.
 _MILD = ("unreadable", "longer", "partial", "loop")
+# A save node that is cut off leaves these too.
+_BADLY_WRITTEN: tuple[ModelFault, ...] = ("truncated", "empty", "damaged", "longer")
 _ADVICE: list[tuple[tuple[ModelFault, ...], str]] = [
     (
-        ("truncated", "empty", "damaged", "longer", "partial"),
+        (*_BADLY_WRITTEN, "partial"),
         N_("If no download is still running, check the free disk space and download the file again."),
     ),
     (
@@ -105,6 +107,16 @@ def _describe(model: BadModel) -> str:
     return _(_MODEL_FAULTS[model.kind], path=model.path)
 
 
+def _advice(s: Snapshot, model: BadModel) -> str:
+    saved = s.paths.saved if s.paths else []
+    if model.kind in _BADLY_WRITTEN and any(map(s.path(model.path).is_relative_to, saved)):
+        return _(
+            "For a model that ComfyUI saved in the output folder: if it is not still being written, "
+            "check the free disk space and run the workflow that made it again."
+        )
+    return next(_(advice) for kinds, advice in _ADVICE if model.kind in kinds)
+
+
 def require_all_read(s: Snapshot, models: Models) -> None:
     if s.paths and any(problem.kind != "key" for problem in s.paths.problems):
         raise Blocked(_("Some model folders could not be examined; see models.paths."), "models.paths")
@@ -139,7 +151,7 @@ def intact(s: Snapshot) -> Result:
         )
     bad = sorted(models.bad, key=lambda model: model.kind in _MILD)
     seen = first_few([_describe(model) for model in bad])
-    fix = [_(advice) for kinds, advice in _ADVICE if any(model.kind in kinds for model in bad)]
+    fix = dict.fromkeys(_advice(s, model) for model in bad)
     names = [s.path(model.path).name for model in bad]
     if bad[0].kind in _MILD:
         impact = _("A model may be missing from the lists, be listed many times, or fail to load.")

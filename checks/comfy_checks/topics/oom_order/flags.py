@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ...core.i18n import N_, _
+from ...core.makers import download
 from ...core.records import plain_data
 from ...core.skip import NotApplicable
 from ...core.status import STATUSES, Status
@@ -18,6 +19,8 @@ from ...knowledge.releases import flag_history
 from ..registry import Result, check
 from .predict import dynamic_vram, reserved, switches_off, vendor_has_it
 
+# With such a flag, ComfyUI imports the package at its start and stops if it is missing.
+_NEEDED_AT_START = {"--use-flash-attention": "flash-attn", "--directml": "torch-directml"}
 # Flags whose effect does not depend on the rest of the command line.
 _PLAIN = {
     "--cpu": N_("runs everything on the CPU, and switches dynamic VRAM off."),
@@ -119,30 +122,55 @@ def accepted(s: Snapshot) -> Result:
     )
 
 
+def _packages_asked_for(s: Snapshot) -> dict[str, str]:
+    """Each given flag that needs a package, unless that package has a check of its own."""
+    given = required.flags(s).given
+    asked = {flag: package for flag, package in _NEEDED_AT_START.items() if flag in given}
+    # A bare --fast takes whichever features there are.
+    return asked | ({"--fast cublas_ops": "cublas-ops"} if "cublas_ops" in given.get("--fast", []) else {})
+
+
 @check(
-    "flags.flash-attention",
-    N_("FlashAttention is installed if a flag asks for it"),
+    "flags.packages",
+    N_("The packages that launch flags ask for are installed"),
     "launch-flags",
     section="launch-flags",
     needs=("python", "flags"),
     requires=("flags.accepted",),
     stops_start=True,
-    explains=("flag-needs-package",),
+    explains=("flag-needs-package", "core-import"),
+    same=("module",),
 )
-def flash_attention(s: Snapshot) -> Result:
-    """ComfyUI exits at startup when --use-flash-attention finds no package."""
-    if "--use-flash-attention" not in required.flags(s).given:
-        raise NotApplicable(_("--use-flash-attention is not among the launch flags."))
+def packages(s: Snapshot) -> Result:
+    """Covers FlashAttention, DirectML and cublas_ops. SageAttention, Triton and the Manager have their own checks."""
+    if not (asked := _packages_asked_for(s)):
+        raise NotApplicable(_("No launch flag asks for FlashAttention, DirectML or cublas_ops."))
     required.python(s)
-    if version := s.version_of("flash-attn"):
-        return Result("pass", _("{package} is installed.", package=f"flash-attn {version}"))
-    return Result(
-        "fail",
-        _("--use-flash-attention is set, but FlashAttention is not installed."),
-        impact=_("ComfyUI cannot start."),
-        fix=[_("Remove --use-flash-attention. ComfyUI works without it."), *where_flags_are(s)],
-        subjects=["--use-flash-attention", "flash-attn"],
-    )
+    missing = {flag: package for flag, package in asked.items() if not s.version_of(package)}
+    if not missing:
+        found = [f"{package} {s.version_of(package)}" for package in asked.values()]
+        return Result("pass", _("The packages that the launch flags ask for are installed."), found)
+    lines = [
+        _("{flag} is set, but {package} is not installed.", flag=flag, package=package)
+        for flag, package in missing.items()
+    ]
+    # The other features after --fast may stay.
+    words = ", ".join(flag.split()[-1] for flag in missing)
+    fix = [_("Remove {flags} from the launch flags.", flags=words), *where_flags_are(s)]
+    if "--fast cublas_ops" in missing and set(s.given["--fast"]) == {"cublas_ops"}:
+        fix.insert(1, _("Remove --fast too: by itself it turns on every experimental feature."))
+    if "--directml" in missing:
+        fix += [
+            _(
+                "If your card is supported, unpack ComfyUI's portable build for AMD or Intel into a new folder."
+            ),
+            download("comfyui"),
+        ]
+    subjects = [*(flag.split()[0] for flag in missing), *missing.values()]
+    if missing.keys() & _NEEDED_AT_START:
+        return Result("fail", lines[0], lines[1:], _("ComfyUI cannot start."), fix, subjects=subjects)
+    impact = _("ComfyUI starts, and ignores that feature without a word.")
+    return Result("warn", lines[0], lines[1:], impact, fix, subjects=subjects)
 
 
 def _reserve_effect(s: Snapshot) -> tuple[Status, str]:

@@ -11,8 +11,8 @@ from ...core.sizes import GIB, gib
 from ...core.skip import NotApplicable, need
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
 from ...knowledge.exit_codes import how_it_ended
+from ...knowledge.variables import remove_variables
 from ..live import asked, failed, other_allocator, ran, succeeded, trouble, where
 from ..registry import NVIDIA, Result, check
 from .holders import holders
@@ -167,10 +167,7 @@ def oom_recovery(s: Snapshot) -> Result:
     restart = _("Restart the computer. If that does not help, reinstall the NVIDIA driver.")
     fix = [*other_allocator(s), restart, download("nvidia-driver")]
     if settings:
-        fix = [
-            _("Remove this variable wherever it is set:"),
-            *(shell.unset_variable(s, name) for name in settings),
-        ]
+        fix = remove_variables(s, *settings)
     impact = _(
         "ComfyUI cannot fall back to tiles or unload models, and must be restarted after each such error."
     )

@@ -113,6 +113,11 @@ def _has_script(s: Snapshot) -> bool:
     return s.path(s.launch.source or "").suffix.lower() in (".bat", ".cmd", ".sh", ".ps1")
 
 
+def _still_misleading(s: Snapshot) -> list[str]:
+    """This covers oom.reserve and kitchen.triton-backend, which need not pass once their flags are gone."""
+    return [f"{effect.flag} {effect.text}" for effect in effects(s) if effect.status == "warn"]
+
+
 def corrected_copy(examined: Examination) -> Plan:
     s = examined.s
     source = s.path(s.launch.source or "")
@@ -127,7 +132,7 @@ def corrected_copy(examined: Examination) -> Plan:
         if s.flags and not s.flags.accepted:
             raise Refused(_("Only you can tell what this flag should be."), [s.flags.error or ""])
         raise Needless(_("The flags in {path} need no change.", path=source))
-    plan = Plan(checks=["flags.accepted", "flags.effects", "oom.cache"])
+    plan = Plan(checks=["flags.accepted", "flags.effects", "oom.cache"], faults=_still_misleading)
     plan.steps = [
         _("{old} becomes {new}.", old=" ".join(shown_flags(old)), new=" ".join(shown_flags(new)))
         if new

@@ -38,6 +38,7 @@ def _vendor(s: Snapshot) -> str:
     systems=("linux",),
     vendors=("amd",),
     explains=("backend-fault",),
+    decided_by=("HSA_OVERRIDE_GFX_VERSION",),
 )
 def override(s: Snapshot) -> Result:
     """Compares HSA_OVERRIDE_GFX_VERSION with the generation that the card's name gives."""
@@ -67,7 +68,7 @@ def override(s: Snapshot) -> Result:
     section=_PROBLEM,
     needs=("flags",),
     vendors=_OTHERS,
-    requires=("flags.accepted",),
+    requires=("flags.accepted", "flags.packages"),
     background=True,
     explains=("backend-lacks",),
 )

@@ -29,13 +29,7 @@ def set_aside(examined: Examination) -> Plan:
     caches = [folder for folder in folders if folder.role != "temp"]
     plan = Plan(checks=examined.calling_for("caches"))
     if examined.target:
-        # A relative name counts from where the launcher starts ComfyUI.
-        start = (
-            examined.target.launcher.folder
-            if examined.target.launcher
-            else examined.target.root or Path.cwd()
-        )
-        real = {Path(os.path.realpath(start / cache.path)) for cache in caches}
+        real = {Path(os.path.realpath(cache.path)) for cache in caches}
         full = {path for path in real if path.is_dir() and any(path.iterdir())}
         plan.set_aside = sorted(path for path in full if not full.intersection(path.parents))
         for path in plan.set_aside:

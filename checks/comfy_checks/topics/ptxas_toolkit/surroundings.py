@@ -11,6 +11,7 @@ from ...evidence import required
 from ...evidence.machine import Folder, Toolchain
 from ...evidence.snapshot import Snapshot
 from ...knowledge import shell
+from ...knowledge.variables import remove_variables
 from ..registry import NVIDIA, WINDOWS, Result, check
 from .need import cost, demands, toolchain, weight
 
@@ -40,6 +41,8 @@ def _builder(s: Snapshot) -> Toolchain:
         "inductor-no-compiler",
         "extension-build",
     ),
+    decided_by=("CXX",),
+    found_by=("PATH",),
 )
 def host_compiler(s: Snapshot) -> Result:
     """nvcc hands the C++ half to cl.exe or g++, and torch looks for that on PATH."""
@@ -63,8 +66,8 @@ def host_compiler(s: Snapshot) -> Result:
         ]
     elif "CXX" in s.host.env:
         fix = [
-            _("CXX names a program that does not exist. Correct CXX, or remove it with this:"),
-            shell.unset_variable(s, "CXX"),
+            _("CXX names a program that does not exist. If you need CXX, correct it. Otherwise:"),
+            *remove_variables(s, "CXX"),
         ]
     else:
         fix = [
@@ -85,6 +88,7 @@ def host_compiler(s: Snapshot) -> Result:
     vendors=NVIDIA,
     background=True,
     explains=("extension-compiler",),
+    found_by=("PATH",),
 )
 def ninja(s: Snapshot) -> Result:
     """torch runs ninja for every extension that it builds at run time."""
@@ -112,6 +116,8 @@ def ninja(s: Snapshot) -> Result:
     vendors=NVIDIA,
     systems=WINDOWS,
     explains=("cuda-home", "extension-compiler"),
+    decided_by=("CUDA_HOME", "CUDA_PATH"),
+    found_by=("PATH",),
 )
 def environment(s: Snapshot) -> Result:
     """A program keeps the variables it started with, and hands the same old ones to its children."""
@@ -170,6 +176,7 @@ def _move(s: Snapshot, variables: list[str], name: str) -> list[str]:
     uses=("cuda_nodes",),
     vendors=NVIDIA,
     settles=("compiler-folder",),
+    decided_by=("TEMP", "TMP", "TMPDIR"),
 )
 def temp_folder(s: Snapshot) -> Result:
     """Every compile passes through it. ptxas.exe and tcc.exe also need a path that the code page can spell."""
@@ -190,6 +197,7 @@ def temp_folder(s: Snapshot) -> Result:
     uses=("cuda_nodes",),
     vendors=NVIDIA,
     requires=("toolkit.temp-folder",),
+    decided_by=("TRITON_CACHE_DIR", "TRITON_HOME", "TORCHINDUCTOR_CACHE_DIR", "TORCH_EXTENSIONS_DIR"),
 )
 def caches(s: Snapshot) -> Result:
     """Shows where Triton, Inductor and extension builds keep their results, and finds abandoned locks."""

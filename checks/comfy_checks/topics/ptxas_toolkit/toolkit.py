@@ -10,9 +10,9 @@ from ...core.versions import major, numbers
 from ...evidence import required
 from ...evidence.machine import Tool, Toolkit
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
 from ...knowledge.builds import CUDA_13_MIN_ARCH, rejects_architecture
 from ...knowledge.exit_codes import describe_run, is_crash
+from ...knowledge.variables import remove_variables
 from ..registry import NVIDIA, Result, check
 from ..symptoms import more_time_first
 from .need import cost, install_toolkit, point_at, toolchain, toolkit, torch_cuda, weight
@@ -71,6 +71,8 @@ def _switch(s: Snapshot) -> list[str]:
     background=True,
     settles=("toolkit-no-ptxas",),
     explains=("cuda-home", "cuda-headers", "nvcc-crashed", "extension-build"),
+    decided_by=("CUDA_HOME", "CUDA_PATH"),
+    found_by=("PATH",),
 )
 def toolkit_complete(s: Snapshot) -> Result:
     """torch takes CUDA_HOME, CUDA_PATH, nvcc on PATH, then the default folder, and validates none."""
@@ -85,8 +87,7 @@ def toolkit_complete(s: Snapshot) -> Result:
     impact = cost(s, status)
     fix = _switch(s)
     if by_variable:
-        unset = _("If you build no extensions, remove the variable wherever it is set instead:")
-        fix += [unset, shell.unset_variable(s, kit.chosen_by)]
+        fix += [_("Or, if you build no extensions:"), *remove_variables(s, kit.chosen_by)]
     if not kit.exists:
         summary = _("{variable} names a folder that does not exist.", variable=kit.chosen_by)
         return Result(status, summary, seen, impact, fix, broken=True)
@@ -135,6 +136,7 @@ def _unfit(s: Snapshot, kit: Toolkit) -> str | None:
     uses=("cuda_nodes",),
     vendors=NVIDIA,
     background=True,
+    decided_by=("CUDA_HOME", "CUDA_PATH"),
 )
 def toolkit_shadowing(s: Snapshot) -> Result:
     """Lists every nvcc and ptxas. What a terminal finds on PATH need not be what torch or Triton runs."""
@@ -187,6 +189,7 @@ def toolkit_shadowing(s: Snapshot) -> Result:
     requires=("toolkit.complete",),
     background=True,
     settles=("toolkit-major",),
+    decided_by=("CUDA_HOME", "CUDA_PATH"),
 )
 def toolkit_matches_torch(s: Snapshot) -> Result:
     """A setuptools build refuses another major, newer or older. Another minor only prints a warning."""
@@ -211,6 +214,7 @@ def toolkit_matches_torch(s: Snapshot) -> Result:
     requires=("toolkit.complete",),
     background=True,
     explains=("arch-rejected", "extension-build"),
+    decided_by=("CUDA_HOME", "CUDA_PATH", "TORCH_CUDA_ARCH_LIST"),
 )
 def toolkit_supports_gpu(s: Snapshot) -> Result:
     """Assembles for the card, or for TORCH_CUDA_ARCH_LIST. One message means both too new and too old."""
@@ -262,6 +266,7 @@ def toolkit_supports_gpu(s: Snapshot) -> Result:
     also=("ptxas-crash", "gpu-arch-unsupported"),
     background=True,
     explains=("extension-build", "compiler-version", "compiler-incomplete", "nvcc-crashed"),
+    decided_by=("CUDA_HOME", "CUDA_PATH", "CXX"),
 )
 def toolkit_compiles(s: Snapshot) -> Result:
     """Runs `nvcc -cubin`, the whole chain. `nvcc -ptx` would succeed with no ptxas at all."""

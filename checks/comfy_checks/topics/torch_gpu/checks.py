@@ -23,6 +23,7 @@ from ...knowledge.builds import (
     update_driver,
 )
 from ...knowledge.exit_codes import how_it_ended
+from ...knowledge.variables import remove_variables
 from ..registry import NVIDIA, Result, check
 from ..symptoms import more_time, more_time_first
 
@@ -285,6 +286,7 @@ def driver_version(s: Snapshot) -> Result:
     stops_start=True,
     settles=("driver-missing", "torch-sees-no-gpu"),
     explains=("driver-crash", "silent-start"),
+    hidden_by=("CUDA_VISIBLE_DEVICES",),
 )
 def torch_sees_gpu(s: Snapshot) -> Result:
     """Starts CUDA with the devices that the launch flags leave visible."""
@@ -336,7 +338,7 @@ def torch_sees_gpu(s: Snapshot) -> Result:
         ]
         return Result("fail", summary, error, impact, fix, "launch-flags")
     if (visible := s.host.env.get("CUDA_VISIBLE_DEVICES")) is not None:
-        fix = [_("Remove this variable wherever it is set:"), shell.unset_variable(s, "CUDA_VISIBLE_DEVICES")]
+        fix = remove_variables(s, "CUDA_VISIBLE_DEVICES")
         return Result("fail", summary, [*error, f"CUDA_VISIBLE_DEVICES={visible}"], impact, fix)
     return Result("fail", summary, error, impact, driver)
 

@@ -14,6 +14,7 @@ from ...evidence.snapshot import Snapshot
 from ...knowledge import shell
 from ...knowledge.builds import CUDA_13_MIN_ARCH, install_torch, install_triton, rejects_architecture
 from ...knowledge.exit_codes import describe_run, is_crash
+from ...knowledge.variables import remove_variables
 from ..registry import NVIDIA, Result, check
 from ..symptoms import more_time_first
 from .package import cost, installed, probed, weight
@@ -38,13 +39,6 @@ def _state(tool: Tool) -> str:
     return f"{tool.path}: {tool.version or (describe_run(tool.run) if tool.run else '?')}"
 
 
-def _drop(s: Snapshot, variable: str) -> list[str]:
-    return [
-        _("Remove {name} wherever it is set. For this window:", name=variable),
-        shell.unset_variable(s, variable),
-    ]
-
-
 @check(
     "triton.ptxas-found",
     N_("Triton has a ptxas"),
@@ -56,6 +50,7 @@ def _drop(s: Snapshot, variable: str) -> list[str]:
     vendors=NVIDIA,
     requires=("triton.imports",),
     settles=("ptxas-not-found", "ptxas-no-path", "ptxas-not-started"),
+    decided_by=("TRITON_PTXAS*_PATH", "TRITON_OVERRIDE_ARCH"),
 )
 def ptxas_found(s: Snapshot) -> Result:
     """Asks Triton itself. It tries its override variable and its bundled copy, and never searches PATH."""
@@ -93,6 +88,7 @@ def ptxas_found(s: Snapshot) -> Result:
     requires=("triton.ptxas-found",),
     settles=("ptxas-not-found", "ptxas-no-path", "ptxas-not-started"),
     explains=("ptxas-crash",),
+    decided_by=("TRITON_PTXAS*_PATH", "TRITON_OVERRIDE_ARCH"),
 )
 def ptxas_starts(s: Snapshot) -> Result:
     """Runs the program itself, because Triton 3.4 and later report a crash as "Cannot find"."""
@@ -105,7 +101,7 @@ def ptxas_starts(s: Snapshot) -> Result:
     if tool is None or tool.run is None:
         raise Skip(_("Triton found no ptxas, though one starts: {error}", error=lookup.error))
     if variable := _variable_for(s, tool.path):
-        fix = _drop(s, variable)
+        fix = remove_variables(s, variable)
     else:
         first = _(
             "Restart the computer and look in your antivirus history. If it still fails, reinstall Triton:"
@@ -134,6 +130,7 @@ def ptxas_starts(s: Snapshot) -> Result:
     requires=("triton.ptxas-starts", "toolkit.temp-folder"),
     also=("ptxas-crash", "triton-mismatch"),
     explains=("ptxas-rejected", "arch-rejected", "ptx-version", "ptxas-crash"),
+    decided_by=("TRITON_PTXAS*_PATH", "TRITON_OVERRIDE_ARCH"),
 )
 def assembles(s: Snapshot) -> Result:
     """Gives it an empty kernel. Exit code 4294967295 is an ordinary rejection, with the reason printed."""
@@ -144,21 +141,21 @@ def assembles(s: Snapshot) -> Result:
     repair = None if variable or run.timed_out else "triton"
     if refusal := _lookup(s).refusal:
         summary = _("This ptxas is from a newer CUDA than Triton {version} knows.", version=triton.version)
-        fix = _drop(s, variable) if variable else reinstall
+        fix = remove_variables(s, variable) if variable else reinstall
         return Result("fail", summary, [run.path, refusal], cost(), fix, "triton-mismatch", repair=repair)
     if run.ok:
         stand_in = [] if triton.arch_known else [_("No GPU is visible, so a common architecture stood in.")]
         return Result("pass", _("ptxas assembled a kernel for sm_{arch}.", arch=triton.arch), stand_in)
     if not rejects_architecture(run.output):
         summary = _("ptxas starts but cannot assemble: {how}.", how=describe_run(run))
-        fix = _drop(s, variable) if variable else reinstall
+        fix = remove_variables(s, variable) if variable else reinstall
         if not is_crash(run.code):
             fix.insert(0, _("If the message names a file, look in your antivirus history first."))
         fix = more_time_first(fix, timed_out=run.timed_out)
         return Result("fail", summary, [run.path, *run.output], cost(), fix, "ptxas-crash", repair=repair)
     dropped = triton.arch < CUDA_13_MIN_ARCH
     if variable:
-        fix = _drop(s, variable)
+        fix = remove_variables(s, variable)
     elif dropped:
         fix = [_("Turn off SageAttention and compile nodes in the workflow and the launch flags.")]
     else:
@@ -184,6 +181,7 @@ def assembles(s: Snapshot) -> Result:
     requires=("triton.imports",),
     also=("ptxas-crash",),
     explains=("ptxas-not-found", "ptxas-crash", "ptxas-not-started"),
+    decided_by=("TRITON_PTXAS*_PATH", "TRITON_OVERRIDE_ARCH"),
 )
 def override(s: Snapshot) -> Result:
     """Watches which variable this Triton reads. triton-windows 3.4 to 3.8 ignore TRITON_PTXAS_PATH."""
@@ -195,7 +193,7 @@ def override(s: Snapshot) -> Result:
     impact = _("Triton does not use the ptxas that you named.")
     if not honoured:
         name, value = next(iter(variables.items()))
-        fix = _drop(s, name)
+        fix = remove_variables(s, name)
         if lookup.variables:
             fix += [
                 _("If you do need another ptxas, add this to your launcher:"),
@@ -220,7 +218,12 @@ def override(s: Snapshot) -> Result:
         raise Blocked(_("The ptxas it names does not start; see triton.ptxas-starts."), "triton.ptxas-starts")
     summary = _("{name} names no working ptxas.", name=honoured[0])
     return Result(
-        "warn", summary, [_state(tool)], impact, _drop(s, honoured[0]), "ptxas-crash" if tool.exists else None
+        "warn",
+        summary,
+        [_state(tool)],
+        impact,
+        remove_variables(s, honoured[0]),
+        "ptxas-crash" if tool.exists else None,
     )
 
 
@@ -285,6 +288,8 @@ def python_headers(s: Snapshot) -> Result:
     requires=("triton.imports", "triton.python-headers", "toolkit.temp-folder"),
     settles=("triton-no-compiler", "triton-tcc-build", "triton-c-build"),
     explains=("compiler-not-started", "compiler-incomplete", "python-headers"),
+    decided_by=("CC",),
+    found_by=("PATH",),
 )
 def c_compiler(s: Snapshot) -> Result:
     """Builds a tiny module through Triton's own build function. triton-windows bundles TinyCC for it."""
@@ -298,7 +303,7 @@ def c_compiler(s: Snapshot) -> Result:
                 "CC={value} must name one working compiler, with no quotes or semicolon.",
                 value=s.host.env["CC"],
             ),
-            *_drop(s, "CC"),
+            *remove_variables(s, "CC"),
         ]
     elif s.windows and not spellable(home, s.host.code_page):
         fix = [_("Move ComfyUI to a folder whose whole path has only English letters and digits.")]

@@ -6,9 +6,9 @@ import re
 
 from ...core.i18n import N_, _
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
 from ...knowledge.builds import install_triton, reinstall_torch
 from ...knowledge.requirements import install_beside_torch
+from ...knowledge.variables import remove_variables
 from ..live import asked, failed, ran, succeeded, trouble
 from ..registry import NVIDIA, Result, check
 from .package import cost, installed, wanted_by, weight
@@ -29,7 +29,7 @@ def _failed(s: Snapshot, job: str, summary: str, seen: list[str], impact: str) -
             )
         ]
     elif s.host.env.get("TRITON_OVERRIDE_ARCH"):
-        fix = [_("Remove this variable wherever it is set:"), shell.unset_variable(s, "TRITON_OVERRIDE_ARCH")]
+        fix = remove_variables(s, "TRITON_OVERRIDE_ARCH")
     return failed(s, job, weight(s), summary, seen, impact, fix)
 
 

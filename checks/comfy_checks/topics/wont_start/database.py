@@ -4,9 +4,24 @@ from __future__ import annotations
 
 from ...core.i18n import N_, _
 from ...core.skip import Skip, need
+from ...core.status import Status
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ..registry import Result, check
+
+
+def _cost(s: Snapshot) -> tuple[Status, str]:
+    """A fault stops the start while the assets system is on."""
+    disabled = s.flags.assets_disabled if s.flags and s.flags.accepted else None
+    if disabled or "--disable-assets" in s.given:
+        return "info", _("ComfyUI does not open the database while its assets system is off.")
+    if disabled is False:
+        return "fail", _("ComfyUI cannot start, unless you add --disable-assets.")
+    if "--enable-assets" in s.given:
+        return "fail", _("With --enable-assets, ComfyUI cannot start.")
+    if s.facts and s.facts.has_flag("--disable-assets"):
+        return "warn", _("ComfyUI may not start.")
+    return "warn", _("ComfyUI may print a database error at each start, and carry on without it.")
 
 
 @check(
@@ -43,11 +58,6 @@ def database_opens(s: Snapshot) -> Result:
     else:
         summary = _("The folder for the database does not exist.")
         fix = [_("Create {path}.", path=s.path(found.path).parent)]
-    needed = "--enable-assets" in s.given
-    impact = (
-        _("With --enable-assets, ComfyUI cannot start.")
-        if needed
-        else _("ComfyUI may print a database error at each start, and carry on without it.")
-    )
+    status, impact = _cost(s)
     seen = [found.detail] if found.detail else []
-    return Result("fail" if needed else "warn", summary, seen, impact, fix, repair="database")
+    return Result(status, summary, seen, impact, fix, repair="database")
