@@ -9,6 +9,7 @@ import pytest
 
 from comfy_checks.api import judge
 from comfy_checks.cli import main, menu
+from comfy_checks.cli.questions import yes_or_no
 from comfy_checks.cli.result import judged
 from comfy_checks.core.findings import Command
 from comfy_checks.evidence.trial import Stop, Trial
@@ -222,6 +223,13 @@ def test_piped_output_and_json_never_ask(piped, tmp_path, monkeypatch):
     assert main(["log", str(tmp_path / "error.txt"), "--ask", *["--json"] * (piped is None)]) == 1
     assert sys.stdin.read() == "1\n" and sys.stderr.getvalue() == ""
     assert piped or json.loads(sys.stdout.getvalue())["findings"]
+
+
+def test_bytes_in_another_encoding_are_only_a_wrong_answer(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"\xb7\xf1\n1\n\xe6"), "utf-8"))
+    assert yes_or_no("First?")
+    with pytest.raises(EOFError):
+        yes_or_no("Second?")
 
 
 def test_a_command_of_a_log_rule_gives_its_words():

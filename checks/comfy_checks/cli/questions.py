@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import sys
 import unicodedata
 from collections.abc import Mapping
@@ -32,12 +33,12 @@ def drop_early_keys() -> None:
 def ask(question: str, answers: Mapping[str, T], hint: str = "") -> T:
     """Ask until one of the answers is typed. Raises EOFError when the input ends."""
     console = terminal.open_console(stderr=True)
+    if isinstance(sys.stdin, io.TextIOWrapper) and sys.stdin.errors != "replace":
+        # Bytes in another encoding are only a wrong answer.
+        sys.stdin.reconfigure(errors="replace")
     while True:
         terminal.line(console, question, style="bold")
-        try:
-            typed = sys.stdin.readline() if sys.stdin else ""
-        except UnicodeError:
-            continue
+        typed = sys.stdin.readline() if sys.stdin else ""
         if not typed:
             raise EOFError
         # A Chinese input method may give digits and letters in their wide form.
