@@ -10,6 +10,7 @@ from .machines import (
     SITE,
     set_flags,
     set_gpu,
+    set_release,
     set_torch,
     there,
 )
@@ -68,3 +69,14 @@ def forced_by_hand(s: Snapshot) -> None:
         i.KitchenEdit("disable-emptied", SITE + r"\comfy_kitchen\registry.py"),
         i.KitchenEdit("fp4-limit", SITE + r"\comfy_kitchen\backends\cuda\__init__.py"),
     ]
+
+
+def asks_for_attention(s: Snapshot) -> None:
+    set_release(s, "0.33.0")
+    set_flags(s, "--use-ck-attention")
+    there(s.kitchen).attention = True
+
+
+@fault("kitchen.attention", setup=asks_for_attention)
+def attention_unavailable(s: Snapshot) -> None:
+    there(s.kitchen).attention = False

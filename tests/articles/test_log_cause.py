@@ -147,3 +147,16 @@ def test_the_cuda_version_check_covers_no_other_error_of_its_article(signature):
 def test_a_crash_is_not_called_old_because_some_checks_pass():
     report = judged(None, "got prompt", "Windows fatal exception: access violation")
     assert alarms(report) == [("log.cause", "warn")]
+
+
+def test_a_log_rules_commands_name_the_install():
+    frame = '  File "D:\\ComfyUI\\custom_nodes\\video\\nodes.py", line 3, in run'
+    lines = [
+        "!!! Exception during processing !!! 'a'",
+        "Traceback (most recent call last):",
+        frame,
+        "KeyError: 'a'",
+    ]
+    finding = judged(None, *lines, found=False)["log.cause"]
+    own = [command for command in finding.commands if command.own_words]
+    assert own and all("--comfyui=" in command for command in own)

@@ -7,7 +7,7 @@ from dataclasses import field, replace
 
 from packaging.utils import canonicalize_name
 
-from ..core.findings import Finding
+from ..core.findings import Command, Finding
 from ..core.i18n import _
 from ..core.records import plain_data
 from ..core.status import ALARMS, STATUSES
@@ -15,6 +15,7 @@ from ..evidence.log import LogDigest, LogHit
 from ..evidence.snapshot import Snapshot
 from ..knowledge.requirements import package_of
 from ..topics.registry import Check, all_checks
+from ..topics.trial import with_same_flags
 from ..topics.wont_start.log_cause import LOG_CHECK, search_advice
 
 
@@ -82,7 +83,12 @@ def _unexplained(s: Snapshot, hit: LogHit, logged: Finding, findings: dict[str, 
     stopped = _("That run was stopped.") if logged.status == "fail" else _("ComfyUI carried on.")
     # The log reader's next step is to run the doctor, which is what is running.
     advice = advice_of(signature) if signature else (search_advice(),)
-    found = replace(logged, impact=logged.impact or stopped, steps=(*advice, *offered(signature, hit.values)))
+    # A log rule's command names no install, and pasted as it is it could reach another one.
+    offers = (
+        with_same_flags(s, *step.own_words) if isinstance(step, Command) else step
+        for step in offered(signature, hit.values)
+    )
+    found = replace(logged, impact=logged.impact or stopped, steps=(*advice, *offers))
     if not s.log_found:
         return found
     if _settled(hit, findings):

@@ -172,6 +172,8 @@ class Kitchen:
     layouts: dict[str, int] = field(default_factory=dict)
     # Whether the CUDA backend found cuBLASLt. None if that backend's library did not load.
     cublaslt: bool | None = None
+    # Whether its int8 attention runs here. It is asked only if a launch flag wants it.
+    attention: bool | None = None
 
 
 @plain_data

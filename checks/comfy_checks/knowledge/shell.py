@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..core.findings import Command
+from ..core.i18n import _
 from ..core.quoting import join, powershell_string, quote
 from ..core.text import one_line
 from ..evidence.snapshot import Snapshot
@@ -36,6 +37,12 @@ def again(s: Snapshot, *words: str) -> Command:
 
 def doctor(s: Snapshot, *options: str) -> Command:
     return again(s, "doctor", *options)
+
+
+def where_flags_are(s: Snapshot) -> list[str]:
+    if s.launch.source in (None, "--args", "process"):
+        return []
+    return [_("The flags are in {source}.", source=s.launch.source)]
 
 
 def launched_by_powershell(s: Snapshot) -> bool:

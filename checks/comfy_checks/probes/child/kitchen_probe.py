@@ -2,9 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import sys
 from typing import Any
+
+
+def _attention(kitchen: Any) -> bool | None:
+    """Asking starts CUDA. Another check reports it if that fails."""
+    args = getattr(sys.modules.get("comfy.cli_args"), "args", None)
+    with contextlib.suppress(Exception):
+        if getattr(args, "use_ck_attention", False):
+            return bool(kitchen.int8_attention_is_available())
+    return None
 
 
 def load(request: dict[str, Any]) -> dict[str, Any]:
@@ -25,6 +35,7 @@ def load(request: dict[str, Any]) -> dict[str, Any]:
     cuda = sys.modules.get("comfy_kitchen.backends.cuda")
     return {
         "cublaslt": getattr(getattr(cuda, "_C", None), "HAS_CUBLASLT", None),
+        "attention": _attention(comfy_kitchen),
         "set_by_comfyui": hasattr(quant_ops, "ck"),
         "backends": {
             name: {

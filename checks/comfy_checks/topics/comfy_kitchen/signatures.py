@@ -119,16 +119,25 @@ SIGNATURES = (
             "Backend '{backend}' {is not available|does not implement}",
             "NoCapableBackendError",
             backend="cuda|triton|eager|hip|tilelang|ascend",
-        )
-        + comfyui("Comfy Kitchen attention is unavailable"),
+        ),
         ("No backend can handle 'dequantize_per_tensor_fp8'",),
         samples=(
             "comfy_kitchen.exceptions.NoCapableBackendError: No backend available for 'scaled_mm_nvfp4'",
             "Backend 'cuda' is not available",
             "Backend 'triton' does not implement 'scaled_mm_nvfp4'",
-            "Comfy Kitchen attention is unavailable.",
         ),
         decided_by=("kitchen.backends", "kitchen.formats"),
+        section="backends",
+    ),
+    Signature(
+        "kitchen-attention",
+        "kitchen-backends",
+        N_("A launch flag asks for comfy-kitchen's attention, which cannot run here."),
+        N_("Remove --use-ck-attention. ComfyUI works without it."),
+        comfyui("Comfy Kitchen attention is unavailable"),
+        ("Comfy Kitchen attention is unavailable.",),
+        weight="fatal",
+        decided_by=("kitchen.attention",),
         section="backends",
     ),
     Signature(

@@ -16,6 +16,7 @@ from ...evidence.redact import secret_remover, shown_args
 from ...evidence.snapshot import Snapshot
 from ...knowledge import kernels
 from ...knowledge.releases import flag_history
+from ...knowledge.shell import where_flags_are
 from ..registry import Result, check
 from .predict import dynamic_vram, reserved, switches_off, vendor_has_it
 
@@ -49,14 +50,6 @@ class Effect:
     flag: str
     status: Status
     text: str
-
-
-def where_flags_are(s: Snapshot) -> list[str]:
-    return (
-        [_("The flags are in {source}.", source=s.launch.source)]
-        if s.launch.source not in (None, "--args", "process")
-        else []
-    )
 
 
 def _unknown_flag(s: Snapshot, name: str) -> str:

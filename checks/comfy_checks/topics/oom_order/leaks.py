@@ -5,9 +5,9 @@ from __future__ import annotations
 from ...core.i18n import N_, _
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
+from ...knowledge.shell import where_flags_are
 from ..registry import Result, check
 from ..trial import with_same_flags
-from .flags import where_flags_are
 from .predict import number
 
 

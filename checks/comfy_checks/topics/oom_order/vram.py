@@ -12,8 +12,8 @@ from ...evidence.facts import DynamicVram
 from ...evidence.snapshot import Snapshot
 from ...knowledge.builds import install_pinned, install_torch, torch_from_readme
 from ...knowledge.releases import DOCUMENTED
+from ...knowledge.shell import where_flags_are
 from ..registry import NVIDIA, Result, check
-from .flags import where_flags_are
 from .holders import holders
 from .predict import dynamic_vram, reserved
 

@@ -145,7 +145,7 @@ def sageattention(s: Snapshot) -> Result:
     """ComfyUI exits at startup when --use-sage-attention finds no package."""
     required.python(s)
     if "--use-sage-attention" not in required.flags(s).given:
-        raise NotApplicable(_("--use-sage-attention is not among the launch flags."))
+        raise NotApplicable(_("{flag} is not among the launch flags.", flag="--use-sage-attention"))
     if version := s.version_of("sageattention"):
         return Result("pass", _("{package} is installed.", package=f"sageattention {version}"))
     fix = [
