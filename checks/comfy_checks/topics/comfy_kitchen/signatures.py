@@ -137,7 +137,6 @@ SIGNATURES = (
         comfyui("Comfy Kitchen attention is unavailable"),
         ("Comfy Kitchen attention is unavailable.",),
         weight="fatal",
-        decided_by=("kitchen.attention",),
         section="backends",
     ),
     Signature(
