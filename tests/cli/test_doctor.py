@@ -69,7 +69,7 @@ def test_it_says_what_it_chose_and_takes_flags_after_a_space(cli, tmp_path):
         (["--quick", "--live"], "Choose either"),
         (["--timeout=nan"], "above 0"),
         (["--nonsense"], "--help"),
-        *(([f"--{name}="], "needs a file") for name in ("save", "workflow", "log", "snapshot")),
+        (["--workflow="], "needs a file"),
         (["--lang=xx"], "invalid choice"),
     ],
 )
@@ -106,6 +106,18 @@ def test_a_snapshot_in_another_encoding(saved, encoding):
     expected = diagnose(snapshot=path).to_dict()
     path.write_bytes(path.read_text("utf-8").replace("\n", "\r\n").encode(encoding))
     assert diagnose(snapshot=path).to_dict() == expected
+
+
+def test_an_empty_file_option_counts_as_left_out_as_in_the_first_release(cli, tmp_path):
+    words = [
+        "doctor",
+        "--json",
+        "--only=python.starts",
+        f"--comfyui={make_comfyui(tmp_path)}",
+        "--python",
+        bare_python(),
+    ]
+    assert cli(*words, "--log=", "--snapshot=", "--save=").json == cli(*words).json
 
 
 def test_save_replays_and_overwrites_only_a_snapshot(cli, tmp_path):

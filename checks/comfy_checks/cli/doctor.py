@@ -11,7 +11,7 @@ from ..evidence.snapshot import Snapshot
 from ..output.progress import shown
 from ..output.subject import subject_rows
 from ..topics.trial import with_same_flags
-from .options import add_menu, add_options, chosen_options, file_name
+from .options import add_menu, add_options, chosen_options
 from .result import Result, judged, print_json
 
 
@@ -20,9 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--only", action="append", default=[], metavar="NAME", help=_("one article or check; may be repeated")
     )
-    parser.add_argument(
-        "--save", metavar="FILE", type=file_name, help=_("also save the evidence as a snapshot")
-    )
+    parser.add_argument("--save", metavar="FILE", help=_("also save the evidence as a snapshot"))
     parser.add_argument(
         "--verbose", action="store_true", help=_("also show each check that passed or was skipped")
     )

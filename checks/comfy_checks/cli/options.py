@@ -9,8 +9,8 @@ from typing import Any
 from ..core.i18n import N_, _
 
 
-def file_name(text: str) -> str:
-    """An empty name, as from a variable that is not set, would be taken for no option at all."""
+def _workflow_file(text: str) -> str:
+    """An empty name, as from a variable that is not set, would pass a workflow that was never examined."""
     if not text:
         raise argparse.ArgumentTypeError(_("it needs a file's name"))
     return text
@@ -20,14 +20,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "comfyui": {"metavar": "FOLDER", "help": N_("ComfyUI's folder, or the portable folder around it")},
     "python": {"metavar": "FILE", "help": N_("the Python that runs ComfyUI, if it is not found")},
     "args": {"metavar": '"FLAGS"', "help": N_("launch flags to judge in place of the launcher's")},
-    "log": {
-        "metavar": "FILE",
-        "type": file_name,
-        "help": N_("a ComfyUI log to read in place of the install's latest"),
-    },
+    "log": {"metavar": "FILE", "help": N_("a ComfyUI log to read in place of the install's latest")},
     "workflow": {
         "metavar": "FILE",
-        "type": file_name,
+        "type": _workflow_file,
         "help": N_("also examine a workflow; ComfyUI is started for a trial unless it runs"),
     },
     "server": {
@@ -40,11 +36,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "action": "store_true",
         "help": N_("also start ComfyUI for a trial; this runs your node packs"),
     },
-    "snapshot": {
-        "metavar": "FILE",
-        "type": file_name,
-        "help": N_("diagnose a saved snapshot in place of this machine"),
-    },
+    "snapshot": {"metavar": "FILE", "help": N_("diagnose a saved snapshot in place of this machine")},
     "timeout": {"metavar": "SECONDS", "type": float, "help": N_("how long one probe may take")},
 }
 

@@ -19,7 +19,7 @@ from ..evidence.snapshot import Snapshot
 from ..output import terminal
 from ..output.markdown import MARK, report_markdown
 from ..output.progress import shown
-from .options import add_options, chosen_options, file_name
+from .options import add_options, chosen_options
 from .result import Result, judged
 
 # These hold ids and addresses of the handbook, which a user's name must not change.
@@ -28,7 +28,7 @@ _PUBLIC_KEYS = ("check", "problem", "status", "article", "skip_reason")
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_options(parser.add_argument)
-    parser.add_argument("--output", metavar="FILE", type=file_name, help=_("write the report to a file"))
+    parser.add_argument("--output", metavar="FILE", help=_("write the report to a file"))
 
 
 def _may_replace(path: Path) -> bool:
