@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..core.text import read_text
 from ..evidence.page import Frontend
+from .named_paths import from_start
 from .probe import Visit
 
 _PACKAGE = "comfyui_frontend_package"
@@ -50,10 +51,10 @@ def _from_package(site_packages: Path, version: str) -> Frontend | None:
 
 def probe(v: Visit) -> None:
     s = v.s
-    if not (v.target.root and v.target.folder):
+    if not v.target.root:
         return
     if root := s.given.get("--front-end-root"):
-        s.frontend = _from_folder(Frontend(str(v.target.folder / root[0]), "--front-end-root"))
+        s.frontend = _from_folder(Frontend(str(from_start(v, root[0])), "--front-end-root"))
     elif wanted := s.given.get("--front-end-version"):
         # Any other version is looked up on GitHub at each start.
         if named := re.fullmatch(r"([\w-]+)/([\w.-]+)@v([\w.-]+)", wanted[0]):

@@ -52,6 +52,7 @@ class Runner:
     def give_way(self) -> None:
         """Wait briefly for the first program to start. A busy thread would delay the one that starts it."""
         self._has_started.wait(0.05)
+        # If none is coming, nobody waits a second time.
         self._has_started.set()
 
     def folder(self) -> Path:

@@ -79,7 +79,7 @@ def _advice(s: Snapshot, name: str) -> list[str]:
             shell.pip(s, "uninstall", "-y", "tilelang"),
         ]
     if name == "triton":
-        return [_("Remove --enable-triton-backend from the launch flags.")]
+        return [_("Remove {flag} from the launch flags.", flag=kernels.TRITON_FLAG)]
     torch = required.torch_build(s)
     if name == "cuda" and major(torch.cuda) < 13:
         return [

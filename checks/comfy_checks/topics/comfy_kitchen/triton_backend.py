@@ -94,7 +94,7 @@ def triton_backend(s: Snapshot) -> Result:
         _("--enable-triton-backend crashes fp8 models on {name}.", **seen),
         listing,
         _("A workflow with a scaled fp8 e4m3fn model stops with an error. Without the flag it runs."),
-        [_("Remove --enable-triton-backend from the launch flags."), *_newer_build(s)],
+        [_("Remove {flag} from the launch flags.", flag=kernels.TRITON_FLAG), *_newer_build(s)],
         subjects=[kernels.TRITON_FLAG],
         repair="launch-flags" if kernels.triton_flag_crashes(s) else None,
     )

@@ -149,7 +149,7 @@ def packages(s: Snapshot) -> Result:
     ]
     # The other features after --fast may stay.
     words = ", ".join(flag.split()[-1] for flag in missing)
-    fix = [_("Remove {flags} from the launch flags.", flags=words), *where_flags_are(s)]
+    fix = [_("Remove {flag} from the launch flags.", flag=words), *where_flags_are(s)]
     if "--fast cublas_ops" in missing and set(s.given["--fast"]) == {"cublas_ops"}:
         fix.insert(1, _("Remove --fast too: by itself it turns on every experimental feature."))
     if "--directml" in missing:
