@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import shlex
+import subprocess
+
 from ..core.findings import Command
 from ..core.i18n import _
 from ..core.quoting import join, powershell_string, quote
 from ..core.text import one_line
+from ..evidence.redact import shown_args
 from ..evidence.snapshot import Snapshot
+
+_TAKE_FLAGS = ("doctor", "bisect", "workflow", "changes", "report", "fix")
 
 
 def command(s: Snapshot, *words: str) -> Command:
@@ -27,12 +33,29 @@ def pip(s: Snapshot, action: str, *words: str) -> Command:
     return python(s, "-m", "pip", action, *words)
 
 
+def flags_to_repeat(s: Snapshot, *words: str) -> list[str] | None:
+    """The launch flags, if the command with these words would not find them again by itself."""
+    launch = s.launch
+    # ComfyUI is closed for a repair, and nothing then shows which of several launchers started it.
+    # The repair of the flags is the exception: it needs the launcher itself.
+    among_several = (
+        launch.pid and launch.other_launchers and words[0] == "fix" and "launch-flags" not in words
+    )
+    needed = launch.source in ("--args", "process") or among_several
+    return launch.args if needed and words[0] in _TAKE_FLAGS else None
+
+
+def args_option(s: Snapshot, flags: list[str]) -> str:
+    return f"--args={subprocess.list2cmdline(flags) if s.windows else shlex.join(flags)}"
+
+
 def again(s: Snapshot, *words: str) -> Command:
-    """One of this program's commands, for the same install. The interpreter may have been given, so it is named."""
+    """One of this program's commands, for the same install, interpreter and launch flags, without their secrets."""
     where = [f"--comfyui={s.install.root}"] if s.install else []
     if s.python and words[0] != "undo" and not s.python.embedded:
         where.append(f"--python={s.python.path}")
-    return command(s, *s.program, *words, *where).running(*words)
+    flags = [] if flags_to_repeat(s, *words) is None else [args_option(s, shown_args(s))]
+    return command(s, *s.program, *words, *flags, *where).running(*words)
 
 
 def doctor(s: Snapshot, *options: str) -> Command:
