@@ -8,9 +8,9 @@ from ..api import Report, diagnose
 from ..core.errors import InputError
 from ..core.i18n import _, current_language
 from ..evidence.snapshot import Snapshot
+from ..knowledge import shell
 from ..output.progress import shown
 from ..output.subject import subject_rows
-from ..topics.trial import with_same_flags
 from .options import add_menu, add_options, chosen_options
 from .result import Result, judged, print_json
 
@@ -39,7 +39,7 @@ def _mention_start(options: argparse.Namespace, s: Snapshot) -> None:
         terminal.line(console, _("ComfyUI was not started."))
     else:
         terminal.line(console, _("ComfyUI was not started. To try that too, which runs your node packs:"))
-        terminal.command_line(console, with_same_flags(s, "doctor", "--start"))
+        terminal.command_line(console, shell.again(s, "doctor", "--start"))
 
 
 def _show(options: argparse.Namespace, report: Report) -> None:

@@ -10,7 +10,7 @@ from ..core.i18n import N_, _
 from ..evidence.snapshot import Snapshot
 from ..evidence.trial import Trial
 from ..knowledge import shell
-from ..topics.trial import advice_for, packs_running, run_lines, section_for, stop_lines, with_same_flags
+from ..topics.trial import advice_for, packs_running, run_lines, section_for, stop_lines
 from .bisect import Bisection
 
 _ID, _SECTION = "bisect.packs", Section("custom-nodes", "bisect")
@@ -61,7 +61,7 @@ def _other_cause(s: Snapshot, b: Bisection, trial: Trial, id: str, summary: str)
     steps = (
         *advice_for([hit] if hit else []),
         _("The doctor looks for other causes:"),
-        with_same_flags(s, "doctor", "--start"),
+        shell.again(s, "doctor", "--start"),
     )
     impact = _(_IMPACT["start" if trial.stop else b.kind])
     section = section_for(hit) if problem else _SECTION
@@ -108,7 +108,7 @@ def bisect_findings(s: Snapshot, b: Bisection) -> list[Finding]:
         summary = _(
             "The workflow uses nodes that this ComfyUI has not loaded: {names}.", names=", ".join(b.missing)
         )
-        steps = (_("This shows which node packs fail to load:"), with_same_flags(s, "doctor", "--start"))
+        steps = (_("This shows which node packs fail to load:"), shell.again(s, "doctor", "--start"))
         return [
             Finding(
                 _ID, "missing-node", "fail", summary, (), _(_IMPACT["run"]), steps, subjects=tuple(b.missing)

@@ -13,9 +13,9 @@ from ..core.records import plain_data
 from ..core.status import ALARMS, STATUSES
 from ..evidence.log import LogDigest, LogHit
 from ..evidence.snapshot import Snapshot
+from ..knowledge import shell
 from ..knowledge.requirements import package_of
 from ..topics.registry import Check, all_checks
-from ..topics.trial import with_same_flags
 from ..topics.wont_start.log_cause import LOG_CHECK, search_advice
 
 
@@ -85,7 +85,7 @@ def _unexplained(s: Snapshot, hit: LogHit, logged: Finding, findings: dict[str, 
     advice = advice_of(signature) if signature else (search_advice(),)
     # A log rule's command names no install, and pasted as it is it could reach another one.
     offers = (
-        with_same_flags(s, *step.own_words) if isinstance(step, Command) else step
+        shell.again(s, *step.own_words) if isinstance(step, Command) else step
         for step in offered(signature, hit.values)
     )
     found = replace(logged, impact=logged.impact or stopped, steps=(*advice, *offers))

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import shlex
-import subprocess
 from collections.abc import Iterable
 
 from ..core.articles import Section
-from ..core.findings import Command
 from ..core.i18n import _
 from ..core.skip import Blocked, LeftOut, Skip, need
 from ..evidence import required
 from ..evidence.log import LogHit
 from ..evidence.snapshot import Snapshot
 from ..evidence.trial import Stop, Trial, WorkflowRun
-from ..knowledge import shell
 from ..knowledge.exit_codes import describe_code
 
 START_CHECK, PACKS_CHECK = "start.completes", "start.packs"
@@ -75,9 +71,3 @@ def run_lines(run: WorkflowRun) -> list[str]:
 def packs_running(run: WorkflowRun) -> list[str]:
     """The node packs whose code was running when the workflow failed."""
     return [run.stop.pack] if run.stop and run.stop.pack else run.packs
-
-
-def with_same_flags(s: Snapshot, *words: str) -> Command:
-    """One of this program's commands that starts ComfyUI, with the flags that the reader gave."""
-    flags = subprocess.list2cmdline(s.launch.args) if s.windows else shlex.join(s.launch.args)
-    return shell.again(s, *words, *([f"--args={flags}"] if s.launch.source == "--args" else []))

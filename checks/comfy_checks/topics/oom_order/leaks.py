@@ -5,9 +5,9 @@ from __future__ import annotations
 from ...core.i18n import N_, _
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
+from ...knowledge import shell
 from ...knowledge.shell import where_flags_are
 from ..registry import Result, check
-from ..trial import with_same_flags
 from .predict import number
 
 
@@ -33,7 +33,7 @@ def leaks(s: Snapshot) -> Result:
         _(
             "Close ComfyUI. This finds the node pack, if you repeat the runs at each start and say whether the warning came:"
         ),
-        with_same_flags(s, "bisect", "--ask"),
+        shell.again(s, "bisect", "--ask"),
     ]
     return Result(
         "warn",

@@ -9,6 +9,7 @@ from ...core.i18n import N_, _
 from ...core.skip import Skip, need
 from ...evidence.snapshot import Snapshot
 from ...evidence.trial import Answering, Stop, Trial
+from ...knowledge import shell
 from ..registry import Result, check
 from ..trial import (
     START_CHECK,
@@ -20,7 +21,6 @@ from ..trial import (
     section_for,
     stop_lines,
     tried,
-    with_same_flags,
 )
 from .log_cause import search_advice
 
@@ -57,7 +57,7 @@ def _running(server: Answering) -> Result:
 
 
 def _bisect(s: Snapshot) -> list[str]:
-    return [_("This finds out whether node packs are the cause, and which:"), with_same_flags(s, "bisect")]
+    return [_("This finds out whether node packs are the cause, and which:"), shell.again(s, "bisect")]
 
 
 def stopped(s: Snapshot, trial: Trial, stop: Stop) -> Result:
@@ -66,7 +66,7 @@ def stopped(s: Snapshot, trial: Trial, stop: Stop) -> Result:
     if stop.kind == "stall":
         fix += [
             _("If it is only slow, as with a first download, give it more time:"),
-            with_same_flags(s, "doctor", "--start", f"--timeout={max(600, 2 * (stop.seconds or 0)):g}"),
+            shell.again(s, "doctor", "--start", f"--timeout={max(600, 2 * (stop.seconds or 0)):g}"),
         ]
     if stop.pack:
         if any(pack.installs and pack.name == stop.pack for pack in trial.packs):
@@ -81,7 +81,7 @@ def stopped(s: Snapshot, trial: Trial, stop: Stop) -> Result:
             _(_IN_A_PACK[stop.kind], name=stop.pack),
             seen,
             impact,
-            [*fix, with_same_flags(s, "bisect")],
+            [*fix, shell.again(s, "bisect")],
             subjects=[stop.pack],
             repair="disable-node",
             repair_options=[("node", stop.pack)],
