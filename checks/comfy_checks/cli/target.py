@@ -14,9 +14,7 @@ from .options import chosen_options
 def named(options: argparse.Namespace) -> dict[str, str]:
     """The options that name an install or a snapshot, or else the variables that stand in for them."""
     names = ("comfyui", "python", "snapshot")
-    given = {name: value for name, value in chosen_options(options).items() if name in names}
-    if "" in given.values():
-        raise InputError(_("--comfyui, --python and --snapshot cannot be empty."))
+    given = {name: value for name, value in chosen_options(options).items() if name in names and value}
     return given or {
         name: value for name in names if (value := os.environ.get(f"COMFY_CHECKS_{name.upper()}"))
     }
@@ -29,11 +27,11 @@ def find_install(where: dict[str, str], args: str | None = None) -> Target:
     return target
 
 
-def install_to_change(where: dict[str, str]) -> Target:
+def install_to_change(where: dict[str, str], args: str | None = None) -> Target:
     """An install that is written to must not be a guess."""
     if "snapshot" in where:
         raise InputError(_("A snapshot cannot be changed. Name ComfyUI's folder with --comfyui."))
-    target = find_install(where)
+    target = find_install(where, args)
     if target.install and target.install.other_installs:
         found = ", ".join([target.install.root, *target.install.other_installs])
         raise InputError(_("There are several installs. Name one with --comfyui: {found}", found=found))
