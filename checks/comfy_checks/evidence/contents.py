@@ -38,7 +38,7 @@ class Port:
 class Database:
     """ComfyUI's SQLite file. "newer" means a revision that this ComfyUI has no migration for."""
 
-    state: Literal["none", "sound", "damaged", "newer", "no-folder", "unknown"]
+    state: Literal["none", "sound", "damaged", "newer", "no-folder", "locked", "read-only", "unknown"]
     path: str = ""
     # SQLite's own words, or the revision.
     detail: str = ""

@@ -97,6 +97,8 @@ class Interpreter:
     import_library: str | None = None
     # Windows only: each VC++ runtime DLL that would be loaded, and its version.
     vc_runtime: dict[str, str | None] = field(default_factory=dict)
+    # The file system's number for site-packages. It outlasts a rename, and a copy gets another.
+    folder_id: str | None = None
 
 
 @plain_data

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -36,6 +37,8 @@ def probe(visit: Visit) -> None:
     s.python = answers.get(_DESCRIBE, Interpreter)
     if s.python:
         s.python.vc_runtime = windows.vc_runtime(Path(s.python.home))
+        with contextlib.suppress(OSError):
+            s.python.folder_id = str(Path(s.python.site_packages).stat().st_ino or "") or None
         s.package_files = answers.get(_FILES, PackageFiles)
         s.numpy_bound = numpy_bound(s.python)
     elif target.python_given:
