@@ -18,10 +18,11 @@ from comfy_checks.probes.runner import open_runner
 from comfy_checks.probes.server import Server
 from comfy_checks.probes.trial import trial_start
 from comfy_checks.probes.workflow.answers import Answers
+from comfy_checks.probes.workflow.heard import unknown_nodes
+from comfy_checks.probes.workflow.hiding_flags import HidingFlags
 from comfy_checks.probes.workflow.missing_nodes import NodeSearch
 from comfy_checks.probes.workflow.used_models import read_models
 from comfy_checks.workflows.flatten import flatten
-from comfy_checks.workflows.origins import node_origins
 from comfy_checks.workflows.reader import is_workflow, read_workflow
 
 from .real_page import real_page
@@ -66,7 +67,9 @@ def _add_half_the_models(files: list[Path], models: Path) -> None:
 def differences(path: Path, page: dict[str, Any], answers: Answers) -> list[str]:
     file, workflow = read_workflow(path), Workflow(path.name)
     flat = flatten(file, answers.definitions)
-    nodes = NodeSearch(answers, [], "", None, None).missing(node_origins(flat), on_page=True)
+    nodes = NodeSearch(answers, HidingFlags([]), [], "", None, None).missing(
+        unknown_nodes(file, flat, answers)
+    )
     read_models(workflow, file, flat, answers, None)
     compared = {
         # Beside a missing node in a group node, the page also lists the group itself.

@@ -86,15 +86,37 @@ def test_a_node_of_a_later_comfyui_is_known_by_its_name_alone(served):
     assert finding.steps[0].startswith("Update ComfyUI")
 
 
-def test_an_api_node_that_a_flag_hides_needs_no_update(served):
-    served.argv = ["main.py", "--disable-api"]
+@pytest.mark.parametrize("flag", ["--disable-api-nodes", "--offline", "--disable-partner-nodes"])
+def test_an_api_node_that_a_flag_hides_needs_no_update(served, flag):
+    served.argv = ["main.py", flag[:-2]]
     nodes = [(1, "KlingVideoNode", []), (2, "Flux2Scheduler", [])]
     future = (3, "NotYetReleased", [], {}, {"properties": {"cnr_id": "comfy-core"}})
     finding = served.examine(graph(*nodes, future))["workflow.nodes"]
     advice = {line.split()[-1]: step for line, step in zip(finding.evidence, finding.steps, strict=True)}
-    assert advice["KlingVideoNode"].startswith("To use API nodes, start ComfyUI without --disable-api-nodes")
+    assert advice["KlingVideoNode"].startswith(f"To use API nodes, start ComfyUI without {flag}.")
     assert advice["NotYetReleased"].startswith("If the node calls a service")
     assert advice["Flux2Scheduler"].startswith("Update ComfyUI")
+
+
+def test_a_node_that_a_list_turns_off_needs_no_update(served):
+    write(served.root / "off.yaml", "disabled_nodes:\n  - Flux2Scheduler\n")
+    workflow = graph((1, "Flux2Scheduler", []))
+    served.argv = ["main.py", "--disabled-nodes-config=off.yaml"]
+    steps = served.examine(workflow)["workflow.nodes"].steps
+    assert steps == ("Take these nodes out of that file, and restart ComfyUI.",)
+    served.argv = ["main.py", "--disabled-nodes-config", "unseen.yaml"]
+    assert served.examine(workflow)["workflow.nodes"].steps[0].startswith("First see whether the file")
+
+
+def test_the_flag_that_hides_all_packs_is_named_also_for_one_that_is_yet_to_be_installed(served):
+    write(served.root / "custom_nodes/here/__init__.py")
+    served.argv = ["main.py", "--disable-all-custom-nodes"]
+    for pack, words in (("here", "--disable-all-custom-nodes hides it"), ("far", "is not installed")):
+        finding = served.examine(graph((1, "Blur", [], {}, {"properties": {"cnr_id": pack}})))[
+            "workflow.nodes"
+        ]
+        assert words in finding.evidence[0]
+        assert finding.steps[0].startswith("Start ComfyUI without --disable-all-custom-nodes")
 
 
 def loras(*names):
@@ -335,11 +357,7 @@ def test_the_repair_renames_what_a_workflow_misses(served, monkeypatch, capsys):
     assert (path.exists(), served.listed("loras")) == (True, [])
 
 
-def test_a_comfyui_that_does_not_start_is_announced_and_is_no_pass(served):
-    said = []
-    report = diagnose(
-        served.root, workflow=served.file(text_to_image()), only="workflows", progress=said.append
-    )
-    assert "runs the code of your node packs" in said[0]
-    assert [finding.status for finding in report.findings] == ["fail", *["skip"] * 5]
-    assert report.findings[0].summary.startswith("ComfyUI did not start")
+def test_a_comfyui_that_does_not_start_is_no_pass(served):
+    report = diagnose(served.root, workflow=served.file(text_to_image()), only="workflows")
+    assert [f.status for f in report.findings if f.check.startswith("workflow.")] == ["fail", *["skip"] * 5]
+    assert report["workflow.nodes"].summary.startswith("ComfyUI did not start")

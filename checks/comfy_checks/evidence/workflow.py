@@ -8,8 +8,10 @@ from typing import Literal
 from ..core.records import plain_data
 from .models import MissingModel, Pairing, UsedModel
 
-# Of the pack that should provide a node. "unloaded" means that it is on disk and gave no node, for no known reason.
-PackState = Literal["absent", "disabled", "failed", "unloaded", "loaded", "unknown"]
+# Of the pack that should provide a node. "unloaded" means that it is on disk and gave no node, for no known reason,
+# "flagged" that a launch flag hides it, and "untried" that the doctor's start left it out, so the node may be there.
+PackState = Literal["absent", "disabled", "flagged", "failed", "unloaded", "loaded", "unknown", "untried"]
+NO_PACKS_FLAG, NODE_LIST_FLAG = "--disable-all-custom-nodes", "--disabled-nodes-config"
 InputFault = Literal[
     "unlinked", "choice", "empty", "range", "number", "file", "link-type", "loop", "no-output"
 ]
@@ -30,8 +32,14 @@ class MissingNode:
     error: str | None = None
     # The node that the page offers to put in its place.
     replacement: str | None = None
-    # Whether --disable-api-nodes hides it. "perhaps" is for a node that no documented release has.
+    # Whether a launch flag hides it, and which.
     turned_off: Literal["no", "perhaps", "yes"] = "no"
+    flag: str = "--disable-api-nodes"
+
+    @property
+    def untried(self) -> bool:
+        """Whether it may be there after all, once the node packs are loaded."""
+        return self.state == "untried" and self.turned_off != "yes"
 
 
 @plain_data
@@ -61,6 +69,8 @@ class Workflow:
     # The version that answered, and whether it was the examined install and not some other server.
     comfyui: str | None = None
     this_install: bool = True
+    # There are node packs that the trial start did not load, since the reader did not ask for that.
+    packs_left_out: bool = False
     missing_nodes: list[MissingNode] | None = None
     missing_models: list[MissingModel] | None = None
     invalid: list[InvalidInput] | None = None

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.records import plain_data
 from ..workflows.flatten import check_limits
 from ..workflows.reader import WorkflowFile, read_workflow
-from .server import Server
+from .server import Server, ServerError
+from .workflow.heard import Heard, hear
 
 
-@plain_data(frozen=True)
+@dataclass
 class WorkflowRequest:
     path: Path
     file: WorkflowFile
     server: Server | None = None
+    # What the server of a trial start said, or why it said nothing.
+    from_trial: Heard | ServerError | None = None
+
+    def ask_trial(self, server: Server, timeout: float) -> None:
+        """Fetch what the workflow's checks need from a trial start, while its server is up."""
+        try:
+            self.from_trial = hear(self.file, server, timeout, trial=True)
+        except ServerError as error:
+            self.from_trial = error
 
     @classmethod
     def read(cls, path: Path, url: str | None = None) -> WorkflowRequest:

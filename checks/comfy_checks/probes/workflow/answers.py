@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import ipaddress
 import os
 import re
@@ -30,33 +29,24 @@ class Answers:
         if not any("input" in as_dict(node) for node in info.values()):
             raise ServerError.not_comfyui(server)
         self.definitions = Definitions(info)
+        self.system = as_dict(as_dict(self._optional("/system_stats")).get("system"))
+        # By ComfyUI's key, with those that packs have added.
+        self.folders = {
+            key: list(filter(None, map(as_text, as_list(paths))))
+            for key, paths in as_dict(self._optional("/internal/folder_paths")).items()
+        }
+        self.on_this_disk = self._on_this_disk()
+        self.replacements = self._replacements()
+        self.script_paths = self._script_paths()
+        entries = dicts(as_dict(self._optional("/internal/logs/raw")).get("entries"))
+        self.console = "".join(as_text(entry.get("m")) for entry in entries)
 
     def _optional(self, path: str) -> Any:
         with contextlib.suppress(ServerError):
             return self.server.get(path, self.timeout)
         return None
 
-    @functools.cached_property
-    def system(self) -> dict[str, Any]:
-        return as_dict(as_dict(self._optional("/system_stats")).get("system"))
-
-    @functools.cached_property
-    def arguments(self) -> list[str]:
-        words = map(as_text, as_list(self.system.get("argv")))
-        return [part for word in words for part in word.split("=", 1)]
-
-    def started_with(self, flag: str) -> bool:
-        """The flag may be abbreviated."""
-        return any(len(word) > 2 and flag.startswith(word) for word in self.arguments)
-
-    @functools.cached_property
-    def folders(self) -> dict[str, list[str]]:
-        """By ComfyUI's key, with those that packs have added."""
-        listed = as_dict(self._optional("/internal/folder_paths"))
-        return {key: list(filter(None, map(as_text, as_list(paths)))) for key, paths in listed.items()}
-
-    @functools.cached_property
-    def on_this_disk(self) -> bool:
+    def _on_this_disk(self) -> bool:
         """A server in a container or behind a tunnel is on loopback too, but names folders that are not here."""
         try:
             loopback = self.server.host == "localhost" or ipaddress.ip_address(self.server.host).is_loopback
@@ -64,18 +54,12 @@ class Answers:
             return False
         return loopback and any(map(os.path.isdir, self.folders.get("custom_nodes", ())))
 
-    @functools.cached_property
-    def replacements(self) -> dict[str, str]:
+    def _replacements(self) -> dict[str, str]:
         offers = as_dict(self._optional("/node_replacements"))
         new = {old: as_text(one.get("new_node_id")) for old in offers for one in dicts(offers[old])[:1]}
         return {old: name for old, name in new.items() if self.definitions.get(name)}
 
-    def console(self) -> str:
-        entries = dicts(as_dict(self._optional("/internal/logs/raw")).get("entries"))
-        return "".join(as_text(entry.get("m")) for entry in entries)
-
-    @functools.cached_property
-    def script_paths(self) -> dict[str, list[str]]:
+    def _script_paths(self) -> dict[str, list[str]]:
         """The scripts that the page loads, by the name under which their pack serves them."""
         found: dict[str, list[str]] = {}
         for path in map(as_text, as_list(self._optional("/extensions"))):

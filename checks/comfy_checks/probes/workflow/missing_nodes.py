@@ -13,6 +13,7 @@ from ...evidence.workflow import MissingNode
 from ...knowledge import core_nodes
 from ...workflows.origins import NodeOrigin
 from .answers import Answers
+from .hiding_flags import HidingFlags
 from .manager_map import map_files, providers
 from .packs import DiskPack, disk_packs, plain_name
 from .scripts import registered_in
@@ -23,18 +24,23 @@ _DECLARED = re.compile(
 )
 _FAILED = re.compile(r"Cannot import (.+?) module for custom nodes: (.*)")
 _LONGEST_TYPE = 200
+# ComfyUI comes with this pack. Its source names its one node.
+_OWN_PACK = "websocket_image_save.py"
 
 
 class NodeSearch:
     def __init__(
         self,
         answers: Answers,
+        flags: HidingFlags,
         loads: list[PackLoad],
         old_log: str,
         base: Path | None,
         site_packages: Path | None,
+        *,
+        packs_left_out: bool = False,
     ) -> None:
-        self.answers, self.old_log = answers, old_log
+        self.answers, self.flags, self.old_log, self.packs_left_out = answers, flags, old_log, packs_left_out
         self.loads = {load.name: load for load in loads}
         self.packs = disk_packs(answers.folders["custom_nodes"]) if answers.on_this_disk else []
         self.maps = map_files(base, site_packages, (pack.path for pack in self.packs))
@@ -42,7 +48,7 @@ class NodeSearch:
     @functools.cached_property
     def _errors(self) -> dict[str, str]:
         """The server keeps only its last lines, so the log file may know more."""
-        text = printable(self.old_log + "\n" + self.answers.console())
+        text = printable(self.old_log + "\n" + self.answers.console)
         errors = {re.split(r"[\\/]", path)[-1]: reason for path, reason in _FAILED.findall(text)}
         failed = {name: load.lines[-1:] for name, load in self.loads.items() if load.state == "failed"}
         return {name: "".join(lines) for name, lines in failed.items()} | errors
@@ -57,16 +63,24 @@ class NodeSearch:
         serves = not pack.names.isdisjoint(map(plain_name, self.answers.script_paths))
         return not pack.disabled and (name in self._loaded or (serves and pack.path.name not in self._errors))
 
-    def _hidden_by_flags(self, pack: DiskPack) -> bool:
-        hidden = self.answers.started_with("--disable-all-custom-nodes")
-        return hidden and pack.path.name not in self.answers.arguments
+    def _is_untried(self, pack: DiskPack) -> bool:
+        """Tell whether the reader's own start would load a pack that this one left out."""
+        return self.packs_left_out and not (pack.disabled or self.flags.hides_pack(pack.path.name))
+
+    @functools.cached_property
+    def any_untried(self) -> bool:
+        return any(self._is_untried(pack) and pack.path.name != _OWN_PACK for pack in self.packs)
 
     def _place(self, node: MissingNode, pack: DiskPack) -> None:
         node.pack, node.address, node.core = pack.path.name, None, False
         if self._is_loaded(pack):
             node.state = "loaded"
-        elif pack.disabled or self._hidden_by_flags(pack):
+        elif self._is_untried(pack):
+            node.state = "untried"
+        elif pack.disabled:
             node.state = "disabled"
+        elif self.flags.hides_pack(pack.path.name):
+            node.state = "flagged"
         elif (error := self._errors.get(pack.path.name)) is not None:
             node.state, node.error = "failed", "".join(last_lines(error, 1)) or None
         else:
@@ -86,7 +100,9 @@ class NodeSearch:
     def _from_sources(self, nodes: dict[str, MissingNode]) -> None:
         """Only the packs that gave no nodes are read. A loaded one may name another pack's nodes."""
         for pack in self.packs:
-            left = {kind for kind, node in nodes.items() if not node.pack}
+            # A fork, or a pack in a renamed folder, may stand in for one that is absent or turned off.
+            stands_in = ("absent", "disabled") if self._is_untried(pack) else ()
+            left = {kind for kind, node in nodes.items() if not node.pack or node.state in stands_in}
             if left and not self._is_loaded(pack):
                 sources = (text for text in pack.sources(".py") if "NODE_C" in text or "node_id" in text)
                 declared = {match[2] or match[3] for text in sources for match in _DECLARED.finditer(text)}
@@ -104,14 +120,11 @@ class NodeSearch:
             if nodes[kind].state in ("absent", "unknown"):
                 nodes[kind].pack = " / ".join(names[:3])
 
-    def missing(self, origins: Mapping[str, NodeOrigin], *, on_page: bool) -> list[MissingNode]:
-        """`on_page` is false for the server's own form of a workflow, in which no script has a say."""
-        left = dict(origins)
-        for pack in self.answers.script_paths if on_page else ():
-            for kind in registered_in(self.answers.scripts(pack), left) if left else ():
-                del left[kind]
-        nodes = {kind: MissingNode(kind[:_LONGEST_TYPE], saved_with=left[kind].version) for kind in left}
-        for kind, origin in left.items():
+    def missing(self, origins: Mapping[str, NodeOrigin]) -> list[MissingNode]:
+        nodes = {
+            kind: MissingNode(kind[:_LONGEST_TYPE], saved_with=one.version) for kind, one in origins.items()
+        }
+        for kind, origin in origins.items():
             nodes[kind].core, nodes[kind].replacement = origin.core, self.answers.replacements.get(kind)
             names = [name for name in (origin.registry_id, origin.repository) if name]
             if names and not origin.core:
@@ -123,8 +136,8 @@ class NodeSearch:
         # The server's own form of a workflow, and that of an older page, name no origins.
         for kind, node in unnamed.items():
             node.core |= not node.pack and kind in core_nodes.NAMES
-        if self.answers.started_with("--disable-api-nodes"):
-            for kind, node in nodes.items():
-                if node.core and kind not in core_nodes.LOCAL:
-                    node.turned_off = "yes" if kind in core_nodes.API else "perhaps"
+            if self.any_untried and not (node.pack or node.core):
+                node.state = "untried"
+        for node in nodes.values():
+            self.flags.mark(node)
         return list(nodes.values())

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TypeVar
 
 from ...core.i18n import _
-from ...core.skip import Blocked, LeftOut, need
+from ...core.skip import Blocked, LeftOut, Skip, need
+from ...core.text import first_few
 from ...evidence.snapshot import Snapshot
 from ...evidence.workflow import Workflow
 
@@ -16,6 +17,25 @@ MOST_LINES = 100
 
 def workflow(s: Snapshot) -> Workflow:
     return need(s.workflow, _("No workflow was given. Name one with --workflow."), LeftOut)
+
+
+def untried_types(s: Snapshot) -> list[str]:
+    """List the types of node that may come from a pack which was not loaded."""
+    return [node.type for node in workflow(s).missing_nodes or () if node.untried]
+
+
+def not_judged(names: list[str]) -> str:
+    return _(
+        "The node packs were not loaded, so these were not judged: {names}. "
+        "For the full answer, start ComfyUI first, or add --start to run the packs in a trial.",
+        names=", ".join(first_few(names)),
+    )
+
+
+def require_packs(s: Snapshot) -> None:
+    """Raise Skip if some of the workflow's nodes are unknown because their packs were not loaded."""
+    if types := untried_types(s):
+        raise Skip(not_judged(types))
 
 
 def answered(s: Snapshot, part: T | None) -> T:

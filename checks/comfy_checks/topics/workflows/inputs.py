@@ -8,7 +8,7 @@ from ...core.text import first_few
 from ...evidence.snapshot import Snapshot
 from ...evidence.workflow import InputFault, InvalidInput
 from ..registry import Result, check
-from .given import MOST_LINES, answered, workflow
+from .given import MOST_LINES, answered, not_judged, require_packs, workflow
 
 _RENEW = N_("A node has changed since the workflow was saved. Add it afresh, and set and connect it again.")
 # What was seen, and what to do about it.
@@ -40,6 +40,10 @@ _FAULTS: dict[InputFault, tuple[str, str]] = {
 }
 
 
+def _name(found: InvalidInput) -> str:
+    return f"{found.node_type} #{found.node} {found.input}" + (f" ({found.value})" if found.value else "")
+
+
 def _line(found: InvalidInput) -> str:
     node, value = f"{found.node_type} #{found.node}", found.value or _("the saved value")
     return _(_FAULTS[found.fault][0], node=node, input=found.input, value=value, expected=found.expected)
@@ -60,6 +64,11 @@ def _line(found: InvalidInput) -> str:
 def inputs(s: Snapshot) -> Result:
     """Judges links, choices, numbers and input files of each node that leads to an output. Nothing is queued."""
     invalid = sorted(answered(s, workflow(s).invalid), key=lambda found: not found.certain)
+    # A pack may add choices to ComfyUI's own nodes, as several do with samplers and schedulers.
+    doubts = [_name(one) for one in invalid if workflow(s).packs_left_out and one.fault == "choice"]
+    invalid = [one for one in invalid if not (doubts and one.fault == "choice")]
+    if not invalid and doubts:
+        raise Skip(not_judged(doubts))
     if not invalid and (unseen := workflow(s).unseen_files):
         raise Skip(
             _(
@@ -68,6 +77,7 @@ def inputs(s: Snapshot) -> Result:
             )
         )
     if not invalid:
+        require_packs(s)
         return Result("pass", _("No input of a loaded node is missing or invalid."))
     if invalid[0].certain:
         impact = _("ComfyUI runs no output that depends on one of them.")
@@ -80,7 +90,10 @@ def inputs(s: Snapshot) -> Result:
         ),
         first_few([_line(found) for found in invalid], MOST_LINES),
         impact,
-        dict.fromkeys(_(_FAULTS[found.fault][1]) for found in invalid),
+        [
+            *dict.fromkeys(_(_FAULTS[found.fault][1]) for found in invalid),
+            *([not_judged(doubts)] if doubts else []),
+        ],
         subjects=[
             name
             for found in invalid

@@ -7,7 +7,7 @@ from ...core.text import first_few
 from ...evidence.snapshot import Snapshot
 from ...knowledge.missing_models import advice, describe, move_for
 from ..registry import Result, check
-from .given import MOST_LINES, answered, workflow
+from .given import MOST_LINES, answered, require_packs, workflow
 
 
 @check(
@@ -21,6 +21,7 @@ def models(s: Snapshot) -> Result:
     """Compares each loader's file with the list that it offers, then searches the model folders for it."""
     missing = answered(s, workflow(s).missing_models)
     if not missing:
+        require_packs(s)
         return Result("pass", _("Every model that a loaded node names is in its list."))
     needed = any(model.needed for model in missing)
     movable = workflow(s).this_install and any(move_for(s, model) for model in missing)

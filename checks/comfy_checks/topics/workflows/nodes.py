@@ -8,12 +8,21 @@ from ...core.i18n import N_, _, ngettext
 from ...core.text import first_few
 from ...core.versions import numbers
 from ...evidence.snapshot import Snapshot
-from ...evidence.workflow import MissingNode, PackState
+from ...evidence.workflow import NO_PACKS_FLAG, NODE_LIST_FLAG, MissingNode, PackState
 from ...knowledge import shell
 from ..registry import Result, check
-from .given import MOST_LINES, answered, workflow
+from .given import MOST_LINES, answered, not_judged, require_packs, untried_types, workflow
 
-_Cause = Literal[PackState, "unnamed", "replaced", "api-off", "perhaps-api-off", "newer-core", "core"]
+_Cause = Literal[
+    PackState, "unnamed", "replaced", "listed", "api-off", "perhaps-api-off", "newer-core", "core"
+]
+# What to do about a flag that hides a node, or would hide it once its pack is there.
+_ALSO = {
+    NO_PACKS_FLAG: N_(
+        "Start ComfyUI without {flag}, or name the pack's folder after --whitelist-custom-nodes."
+    ),
+    NODE_LIST_FLAG: N_("First see whether the file that {flag} names turns these nodes off."),
+}
 # What was seen, and what to do about it.
 _CAUSES: dict[_Cause, tuple[str, str]] = {
     "failed": (
@@ -26,9 +35,12 @@ _CAUSES: dict[_Cause, tuple[str, str]] = {
     ),
     "disabled": (
         N_("{pack} is installed but turned off: {types}"),
-        N_(
-            "Turn the pack on: enable it in the Manager, or undo the folder name or launch flag that hides it."
-        ),
+        N_("Turn the pack on: enable it in the Manager, or take .disabled off its folder's name."),
+    ),
+    "flagged": (N_("{pack} is installed, but {flag} hides it: {types}"), _ALSO[NO_PACKS_FLAG]),
+    "listed": (
+        N_("Turned off in the file that {flag} names: {types}"),
+        N_("Take these nodes out of that file, and restart ComfyUI."),
     ),
     "loaded": (
         N_("{pack} is loaded, but without these nodes: {types}"),
@@ -51,18 +63,16 @@ _CAUSES: dict[_Cause, tuple[str, str]] = {
         N_("Search for the node's name in the Manager, or ask the workflow's author."),
     ),
     "api-off": (
-        N_("API nodes, which --disable-api-nodes turns off: {types}"),
+        N_("API nodes, which {flag} turns off: {types}"),
         N_(
-            "To use API nodes, start ComfyUI without --disable-api-nodes. They call paid services on the "
+            "To use API nodes, start ComfyUI without {flag}. They call paid services on the "
             "internet. If one stays missing, update ComfyUI."
         ),
     ),
     "perhaps-api-off": (
+        N_("Part of ComfyUI itself, and either too new for this one or turned off by {flag}: {types}"),
         N_(
-            "Part of ComfyUI itself, and either too new for this one or turned off by --disable-api-nodes: {types}"
-        ),
-        N_(
-            "If the node calls a service on the internet, start ComfyUI without --disable-api-nodes. "
+            "If the node calls a service on the internet, start ComfyUI without {flag}. "
             "Otherwise update ComfyUI, with its requirements."
         ),
     ),
@@ -86,7 +96,9 @@ _CAUSES: dict[_Cause, tuple[str, str]] = {
 def _cause(node: MissingNode, s: Snapshot) -> _Cause:
     if node.replacement:
         return "replaced"
-    if node.turned_off != "no":
+    if (node.turned_off, node.flag) == ("yes", NODE_LIST_FLAG):
+        return "listed"
+    if node.turned_off != "no" and node.flag not in _ALSO:
         return "api-off" if node.turned_off == "yes" else "perhaps-api-off"
     if node.core:
         ours = workflow(s).comfyui
@@ -98,7 +110,14 @@ def _cause(node: MissingNode, s: Snapshot) -> _Cause:
 def _lines(cause: _Cause, nodes: list[MissingNode]) -> list[str]:
     first, types = nodes[0], ", ".join(node.type for node in nodes)
     version = max((node.saved_with or "" for node in nodes), key=numbers)
-    seen = _(_CAUSES[cause][0], pack=first.pack, types=types, version=version, replacement=first.replacement)
+    seen = _(
+        _CAUSES[cause][0],
+        pack=first.pack,
+        types=types,
+        version=version,
+        replacement=first.replacement,
+        flag=first.flag,
+    )
     detail = first.address if cause in ("absent", "unknown") else first.error
     return [seen, *([f"  {detail}"] if detail else [])]
 
@@ -124,19 +143,25 @@ def nodes(s: Snapshot) -> Result:
             _("No workflow can run."),
             [_("Find the cause first:"), shell.doctor(s)],
         )
-    missing = answered(s, workflow(s).missing_nodes)
+    untried = untried_types(s)
+    missing = [node for node in answered(s, workflow(s).missing_nodes) if not node.untried]
     if not missing:
+        require_packs(s)
         return Result("pass", _("No node is missing. Nodes examined: {count}.", count=workflow(s).node_count))
     groups: dict[tuple[_Cause, str | None], list[MissingNode]] = {}
     for node in sorted(missing, key=lambda node: list(_CAUSES).index(_cause(node, s))):
         groups.setdefault((_cause(node, s), node.replacement or node.pack), []).append(node)
+    seen = [line for (cause, _pack), group in groups.items() for line in _lines(cause, group)]
+    steps = [
+        *(_(_ALSO[n.flag], flag=n.flag) for n in missing if n.turned_off == "perhaps" and n.flag in _ALSO),
+        *(_(_CAUSES[cause][1], flag=group[0].flag) for (cause, _pack), group in groups.items()),
+        *([not_judged(untried)] if untried else []),
+    ]
     return Result(
         "fail",
         ngettext("{count} kind of node is missing.", "{count} kinds of node are missing.", len(missing)),
-        first_few(
-            [line for (cause, _pack), group in groups.items() for line in _lines(cause, group)], MOST_LINES
-        ),
+        first_few(seen, MOST_LINES),
         _("They are red on the page, and the workflow cannot run as it is."),
-        dict.fromkeys(_(_CAUSES[cause][1]) for cause, _pack in groups),
+        dict.fromkeys(steps),
         subjects=[node.type for node in missing],
     )

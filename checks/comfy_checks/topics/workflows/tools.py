@@ -8,7 +8,7 @@ from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ...knowledge.builds import TRITON_NAMES, first_triton
 from ..registry import Result, check
-from .given import answered, workflow
+from .given import answered, require_packs, workflow
 
 _NAMES = {"triton": "Triton", "sageattention": "SageAttention", "toolkit": "CUDA Toolkit"}
 _PACKAGES = {"triton": TRITON_NAMES, "sageattention": ("sageattention",)}
@@ -25,6 +25,7 @@ def tools(s: Snapshot) -> Result:
     """Finds the nodes that compile or use SageAttention. The doctor then also runs the checks of those tools."""
     needs = answered(s, workflow(s).needs)
     if not needs:
+        require_packs(s)
         return Result("pass", _("No node is known to need Triton, SageAttention or a compiler."))
     seen = [f"{_NAMES.get(need, need)}: {', '.join(types)}" for need, types in needs.items()]
     types = [kind for kinds in needs.values() for kind in kinds]
