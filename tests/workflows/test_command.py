@@ -10,9 +10,9 @@ from comfy_checks import cli, diagnose
 from comfy_checks.api import judge
 from comfy_checks.evidence import store
 from comfy_checks.evidence.models import Identity, LoraFit, Pairing, UsedModel
+from comfy_checks.probes.asking.answers import Answers
 from comfy_checks.probes.server import Server
 from comfy_checks.probes.workflow import examine
-from comfy_checks.probes.workflow.answers import Answers
 from comfy_checks.repairs.plan import Examination
 from comfy_checks.topics.model_files.repairs import move_models
 from handbook.examples import examples

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..workflows.flatten import check_limits
 from ..workflows.reader import WorkflowFile, read_workflow
+from .asking.heard import Heard, hear
 from .server import Server, ServerError
-from .workflow.heard import Heard, hear
 
 
 @dataclass

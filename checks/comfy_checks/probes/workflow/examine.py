@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ...core.errors import InputError
 from ...core.findings import Notice
@@ -14,18 +13,16 @@ from ...evidence.trial import Trial
 from ...evidence.workflow import Workflow
 from ...workflows.loose import as_list, as_text
 from ...workflows.needs import needs
+from ..asking.answers import Answers
+from ..asking.heard import Heard, hear
 from ..probe import Visit
 from ..server import ServerError, find_server
 from ..trial import trial_start
-from .answers import Answers
-from .heard import Heard, hear
+from ..workflow_request import WorkflowRequest
 from .hiding_flags import HidingFlags
 from .identify import identify_models
 from .missing_nodes import NodeSearch
 from .used_models import read_models
-
-if TYPE_CHECKING:
-    from ..workflow_request import WorkflowRequest
 
 _LARGEST_LOG = 16 * 2**20
 

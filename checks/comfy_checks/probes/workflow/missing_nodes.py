@@ -12,11 +12,11 @@ from ...evidence.trial import PackLoad
 from ...evidence.workflow import MissingNode
 from ...knowledge import core_nodes
 from ...workflows.origins import NodeOrigin
-from .answers import Answers
+from ..asking.answers import Answers
+from ..asking.scripts import registered_in
 from .hiding_flags import HidingFlags
 from .manager_map import map_files, providers
 from .packs import DiskPack, disk_packs, plain_name
-from .scripts import registered_in
 
 # As a key of NODE_CLASS_MAPPINGS, or in a schema.
 _DECLARED = re.compile(

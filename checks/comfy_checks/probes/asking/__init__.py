@@ -1,0 +1,1 @@
+"""Ask a server about a workflow. Nothing is queued."""
