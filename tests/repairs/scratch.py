@@ -61,7 +61,7 @@ class Scratch:
         result = json.loads(printed)
         if expect:
             assert result["outcome"] == expect, result
-            assert status == (expect in ("refused", "rolled-back", "interrupted"))
+            assert status == (expect in ("partly-undone", "refused", "rolled-back", "interrupted"))
         return result
 
     def apply(self, repair, *words, expect="applied"):

@@ -104,7 +104,7 @@ class Menu:
             return
         terminal.open_console().print()
         result = self._run(command, *words)
-        if result.outcome in ("applied", "undone", "interrupted"):
+        if result.outcome in ("applied", "undone", "partly-undone", "interrupted"):
             # The findings, and a log from before, no longer describe this install.
             self._take_in(result)
             self._given.pop("log", None)

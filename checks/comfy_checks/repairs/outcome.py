@@ -12,7 +12,15 @@ from ..evidence.journal import PackageChange
 from .plan import Edit
 
 Kind = Literal[
-    "planned", "needless", "applied", "undone", "forgotten", "refused", "rolled-back", "interrupted"
+    "planned",
+    "needless",
+    "applied",
+    "undone",
+    "partly-undone",
+    "forgotten",
+    "refused",
+    "rolled-back",
+    "interrupted",
 ]
 
 
@@ -31,7 +39,7 @@ class Outcome:
 
     @property
     def failed(self) -> bool:
-        return self.kind in ("refused", "rolled-back", "interrupted")
+        return self.kind in ("partly-undone", "refused", "rolled-back", "interrupted")
 
 
 def diff_of(edit: Edit) -> list[str]:
