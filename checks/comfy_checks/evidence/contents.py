@@ -11,7 +11,19 @@ from .models import Misplaced, MissingModel
 ModelFault = Literal[
     "truncated", "page", "pointer", "empty", "damaged", "link", "unreadable", "longer", "partial", "loop"
 ]
-PathsFault = Literal["unreadable", "encoding", "syntax", "empty", "value", "nodes-folder", "folder", "key"]
+PathsFault = Literal[
+    "unreadable",
+    "encoding",
+    "syntax",
+    "empty",
+    "value",
+    "header",
+    "nodes-folder",
+    "folder",
+    "key",
+    "misnamed",
+    "merged",
+]
 
 
 @plain_data
@@ -128,6 +140,8 @@ class SearchPaths:
     by_key: dict[str, list[str]] = field(default_factory=dict)
     # The model folders that are searched only because the save nodes write to them.
     saved: list[str] = field(default_factory=list)
+    # By key, the folders that a misnamed file or a misspelt key keeps from ComfyUI.
+    ignored: dict[str, list[str]] = field(default_factory=dict)
 
 
 @plain_data
