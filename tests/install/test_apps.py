@@ -61,6 +61,31 @@ def test_desktops_list_of_model_folders(home, tmp_path, shared, own_exists, name
     assert locate().app.model_paths.name == name
 
 
+@pytest.mark.parametrize(
+    ("record", "chosen", "inputs", "outputs"),
+    [
+        ({}, None, "ComfyUI-Shared/input", "ComfyUI-Shared/output"),
+        ({}, "chosen", "chosen", "ComfyUI-Shared/output"),
+        ({}, "gone", "ComfyUI-Shared/input", "ComfyUI-Shared/output"),
+        ({"useSharedInput": False}, "chosen", "own", "ComfyUI-Shared/output"),
+        ({"useSharedInputOutput": False}, "chosen", "own", None),
+        ({"useSharedPaths": False, "useSharedInput": True}, "chosen", "chosen", None),
+    ],
+)
+def test_desktops_input_and_output_folders(home, tmp_path, record, chosen, inputs, outputs):
+    make_comfyui(tmp_path / "one/ComfyUI")
+    for name in ("ComfyUI-Shared/input", "ComfyUI-Shared/output", "chosen", "own"):
+        (home / name).mkdir(parents=True)
+    desktop(home, {"installPath": str(tmp_path / "one"), "inputDir": str(home / "own"), **record})
+    if chosen:
+        write(home / "Roaming/Comfy Desktop/settings.json", json.dumps({"inputDir": str(home / chosen)}))
+    added = ["--input-directory", str(home / inputs)]
+    added += ["--output-directory", str(home / outputs)] if outputs else []
+    target = locate(args="--fast")
+    assert target.launch.args == ["--fast"]
+    assert target.whole_args == target.parsed_args == ["--fast", *added]
+
+
 OPTIONS = [
     {"Name": "--preview-method auto", "Type": "Bool", "OptionValue": True},
     {"Name": "--cpu", "Type": "Bool", "OptionValue": False},

@@ -27,7 +27,7 @@ def child_for(target: Target, runner: Runner) -> Child:
 def request_for(target: Target) -> dict[str, Any]:
     return {
         "root": target.root and str(target.root),
-        "args": target.launch.args,
+        "args": target.parsed_args,
         "cwd": target.folder and str(target.folder),
     }
 

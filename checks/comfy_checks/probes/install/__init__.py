@@ -49,14 +49,23 @@ class Target:
         return _started_in(self.running, self.launcher, self.app) or self.root
 
     @property
+    def _starting_app(self) -> ManagedInstall | None:
+        return None if self.launcher or self.launch.pid is not None else self.app
+
+    @property
+    def parsed_args(self) -> list[str]:
+        """The launch flags, and those that an app puts after them at each start."""
+        return [*self.launch.args, *(self._starting_app.last_args if self._starting_app else [])]
+
+    @property
     def whole_args(self) -> list[str]:
-        """The launch flags, after those by which an app names its own folders at each start."""
-        if not self.app or self.launcher or self.launch.pid is not None:
+        """The launch flags, with all those by which an app names its own folders at each start."""
+        if not (app := self._starting_app):
             return self.launch.args
-        file = self.app.model_paths
+        file = app.model_paths
         # With the equals sign, the flag cannot take further words for files.
         models = [f"--extra-model-paths-config={file}"] if file and os.path.isfile(file) else []  # noqa: PTH113
-        return [*self.app.folder_args, *models, *self.launch.args]
+        return [*app.folder_args, *models, *self.parsed_args]
 
 
 def _started_in(

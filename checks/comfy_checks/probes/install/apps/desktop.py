@@ -9,10 +9,12 @@ from typing import Any
 
 from .settings import (
     ManagedInstall,
+    home,
     local_data,
     path_in,
     read_json,
     records,
+    settings_folders,
     settings_text,
     shaped,
     variables,
@@ -55,7 +57,25 @@ def _install(record: dict[str, Any], folder: Path, source: Path) -> ManagedInsta
     app.model_paths = source.parent / "instance-model-paths" / f"{Path(str(record.get('id'))).name}.yaml"
     if not settings_text(app.model_paths) and record.get("useSharedModels") is not False:
         app.model_paths = source.parent / "shared_model_paths.yaml"
+    for name in ("input", "output"):
+        if path := _storage_folder(name, record, folder, source):
+            app.last_args += [f"--{name}-directory", str(path)]
     return app
+
+
+def _storage_folder(name: str, record: dict[str, Any], folder: Path, source: Path) -> Path | None:
+    """Find the "input" or "output" folder that Desktop gives an install. By default, all installs share one."""
+    # The setting has had three names. The newest one in the record counts.
+    switches = (record.get(f"useShared{key}") for key in (name.title(), "InputOutput", "Paths"))
+    if next((on for on in switches if isinstance(on, bool)), True):
+        # On Linux, the settings and the list of installs are in different folders.
+        files = (settings / source.parent.name / "settings.json" for settings in settings_folders())
+        places = [path_in(read_json(file, dict), f"{name}Dir") for file in files]
+        defaults = (folder.parent.parent, local_data() / "Comfy-Desktop", home())
+        places += [default / "ComfyUI-Shared" / name for default in defaults]
+    else:
+        places = [path_in(record, f"{name}Dir")]
+    return next(filter(os.path.isdir, filter(None, places)), None)
 
 
 def _base_args(base: Path, typed: list[str]) -> list[str]:

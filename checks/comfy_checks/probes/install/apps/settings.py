@@ -24,6 +24,8 @@ class ManagedInstall:
     args: list[str] = field(default_factory=list)
     # The flags by which the app names its own folders, whatever the reader's flags are.
     folder_args: list[str] = field(default_factory=list)
+    # Those that it puts after the reader's flags, so that they win.
+    last_args: list[str] = field(default_factory=list)
     # The legacy Desktop app keeps ComfyUI's code in its program folder, and the reader's files in a base
     # folder. An install that was migrated from it keeps that base folder.
     base: Path | None = None
