@@ -263,6 +263,13 @@ def test_comfyuis_own_vram_is_not_blamed_on_others(processes, running, status):
     assert (report["live.vram"].status == "warn") == (status == "warn" and not running)
 
 
+@pytest.mark.parametrize(("running", "status"), [(False, "warn"), (True, "skip")])
+def test_another_python_on_windows_is_blamed_while_comfyui_is_closed(running, status):
+    s = machine(flags="")
+    s.gpu.used, s.gpu.processes, s.driver.comfyui_running = 11 * GIB, [GpuProcess(5, "python.exe")], running
+    assert judge(s)["oom.other-processes"].status == status
+
+
 OLD, NEW = Gpu("GTX 1080", 61, uuid="GPU-aa11-0"), Gpu("RTX 5080", 120, uuid="GPU-bb22-0")
 
 

@@ -38,14 +38,14 @@ def probe_driver(root: Path | None, python: Path | None) -> Driver:
         return Driver(
             version=ask(pynvml.nvmlSystemGetDriverVersion),
             cuda=f"{cuda // 1000}.{cuda % 1000 // 10}" if cuda else None,
-            gpus=[_gpu(handle, root, python) for handle in card_handles()],
+            gpus=[_gpu(handle, root) for handle in card_handles()],
             comfyui_running=comfyui_process(root, python) is not None if root else None,
         )
     finally:
         ask(pynvml.nvmlShutdown)
 
 
-def _gpu(handle: Any, root: Path | None, python: Path | None) -> Gpu:
+def _gpu(handle: Any, root: Path | None) -> Gpu:
     capability = ask(pynvml.nvmlDeviceGetCudaComputeCapability, handle)
     # Only the second version of this call leaves the driver's own reserve out of `used`.
     memory = ask(pynvml.nvmlDeviceGetMemoryInfo, handle, pynvml.nvmlMemory_v2)
@@ -61,19 +61,14 @@ def _gpu(handle: Any, root: Path | None, python: Path | None) -> Gpu:
         total=memory.total if memory else None,
         used=memory.used if memory else None,
         uuid=ask(pynvml.nvmlDeviceGetUUID, handle),
-        processes=None
-        if lists == [None, None]
-        else [_process(*item, root, python) for item in running.items()],
+        processes=None if lists == [None, None] else [_process(*item, root) for item in running.items()],
     )
 
 
-def _process(pid: int, used: int | None, root: Path | None, python: Path | None) -> GpuProcess:
+def _process(pid: int, used: int | None, root: Path | None) -> GpuProcess:
     # Only the file name is kept: on Linux NVML can return a whole command line.
     path = ask(pynvml.nvmlSystemGetProcessName, pid) or ""
     name = PureWindowsPath(path if path.lower().endswith(".exe") else path.split(" -")[0]).name
     if os.name == "nt":
         name = name or windows.processes().get(pid, (0, ""))[1]
-        ours = python is not None and Path(path) == python
-    else:
-        ours = runs_main(pid, root)
-    return GpuProcess(pid, name or "?", used, ours)
+    return GpuProcess(pid, name or "?", used, runs_main(pid, root))

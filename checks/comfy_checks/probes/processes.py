@@ -51,7 +51,9 @@ def _uses(process: Process, python: Path | None) -> bool:
 def runs_main(pid: int, root: Path | None) -> bool:
     """Whether a process was started with this install's main.py."""
     process = from_windows(pid) if os.name == "nt" else from_proc(pid)
-    return bool(process and root and any(_is_main(path, root) for path in _scripts(process)))
+    if not (process and root):
+        return False
+    return any(_is_main(path, root) for path in _scripts(process)) or bool(_as_comfyui(process, root))
 
 
 def comfyui_process(root: Path, python: Path | None, *, packages: bool = False) -> int | None:

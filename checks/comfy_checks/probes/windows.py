@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
 
 _SYSTEM_ENVIRONMENT = r"SYSTEM\CurrentControlSet\Control\Session Manager\Environment"
 _MEMORY = r"SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management"
-_DISPLAY_CLASS = r"SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-bfc1-08002be10318}"
+# DIGCF_PRESENT, DIGCF_ALLCLASSES, SPDRP_HARDWAREID and SPDRP_COMPATIBLEIDS in setupapi.h.
+_PRESENT, _ALL_CLASSES = 0x2, 0x4
+_HARDWARE_IDS, _COMPATIBLE_IDS = 1, 2
 
 
 def dll(name: str) -> Any:
@@ -40,8 +43,39 @@ def saved_environment() -> dict[str, str]:
     return {name: value for name, value in {**system, **user, "PATH": path}.items() if isinstance(value, str)}
 
 
+class _Device(ctypes.Structure):
+    _fields_ = (
+        ("size", ctypes.c_uint32),
+        ("setup_class", ctypes.c_byte * 16),
+        ("instance", ctypes.c_uint32),
+        ("reserved", ctypes.c_void_p),
+    )
+
+
 def display_adapter_ids() -> list[str]:
-    return [str(_registry(rf"{_DISPLAY_CLASS}\{n:04}").get("MATCHINGDEVICEID", "")) for n in range(16)]
+    """The PCI ids of the graphics cards that are in the machine now, with or without a driver.
+
+    A card is known by PCI's class code, 03. Windows' own Display class keeps cards that were removed,
+    and lacks some that have no driver yet.
+    """
+    if os.name != "nt":
+        return []
+    setup = dll("setupapi")
+    setup.SetupDiGetClassDevsW.restype = ctypes.c_void_p
+    listing = ctypes.c_void_p(setup.SetupDiGetClassDevsW(None, "PCI", None, _PRESENT | _ALL_CLASSES))
+    device = _Device(size=ctypes.sizeof(_Device))
+    found: list[str] = []
+    index = 0
+    while setup.SetupDiEnumDeviceInfo(listing, index, ctypes.byref(device)):
+        for kind in (_HARDWARE_IDS, _COMPATIBLE_IDS):
+            ids = ctypes.create_string_buffer(8192)
+            setup.SetupDiGetDeviceRegistryPropertyW(
+                listing, ctypes.byref(device), kind, None, ids, len(ids), None
+            )
+            found += re.findall(r"(?i)PCI\\VEN_[\w&]+&CC_03\w+", ids.raw.decode("utf-16-le", "replace"))
+        index += 1
+    setup.SetupDiDestroyDeviceInfoList(listing)
+    return found
 
 
 def paging_files() -> list[str] | None:

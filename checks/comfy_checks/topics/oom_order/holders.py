@@ -25,11 +25,11 @@ class Holders:
 def _may_be_comfyui(s: Snapshot, process: GpuProcess) -> bool:
     if process.is_comfyui:
         return True
+    if s.driver and s.driver.comfyui_running is False:
+        return False
     python = process.name.lower().startswith("python")
     if s.windows:
         return python and process.used is None
-    if s.driver and s.driver.comfyui_running is False:
-        return False
     # In a container the driver gives the host's process numbers, which have no name there.
     return process.name == "?" or (python and (process.used is None or s.install is None))
 
