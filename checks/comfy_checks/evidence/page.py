@@ -31,6 +31,17 @@ class PackScripts:
 
 
 @plain_data
+class SettingsFile:
+    """One user's comfy.settings.json. None of its text is kept."""
+
+    path: str
+    # "encoding" means that it is whole, and was saved in an encoding that ComfyUI does not read.
+    state: Literal["sound", "damaged", "encoding", "unknown"]
+    # How many settings can be read from it.
+    readable: int = 0
+
+
+@plain_data
 class Manager:
     """The settings of the Manager that would load. Nothing else of its config.ini is kept."""
 
