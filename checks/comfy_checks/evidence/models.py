@@ -9,8 +9,11 @@ from ..core.records import plain_data
 
 ModelKind = Literal["checkpoint", "diffusion-model", "lora", "vae", "text-encoder", "controlnet"]
 # How a file on disk differs from the one that was asked for. "there" means that it does not,
+# "unread" that its folder is in a file of extra paths which ComfyUI has not taken in,
 # and "somewhere" that it has the right name while the loader's folder is unknown.
-Difference = Literal["there", "slash", "case", "subfolder", "elsewhere", "somewhere", "renamed", "partial"]
+Difference = Literal[
+    "there", "slash", "case", "subfolder", "unread", "elsewhere", "somewhere", "renamed", "partial"
+]
 
 
 @plain_data
@@ -44,6 +47,8 @@ class MissingModel:
     found: list[Lookalike] | None = None
     # False if its loader leads to no output.
     needed: bool = True
+    # False if its node is not loaded, so that there is no list to compare it with.
+    loaded: bool = True
 
 
 @plain_data

@@ -1,17 +1,25 @@
-"""A workflow as this install would take it. Of its text, only names of nodes, packs, files and choices are kept."""
+"""A workflow as this install would take it. No prompt is kept, and a saved copy holds only harmless values."""
 
 from __future__ import annotations
 
-from dataclasses import field
+import re
+from dataclasses import field, replace
 from typing import Literal
 
 from ..core.records import plain_data
+from ..core.secrets import REMOVED
+from .contents import BadModel
 from .models import MissingModel, Pairing, UsedModel
 
 # Of the pack that should provide a node. "unloaded" means that it is on disk and gave no node, for no known reason,
 # "flagged" that a launch flag hides it, and "untried" that the doctor's start left it out, so the node may be there.
 PackState = Literal["absent", "disabled", "flagged", "failed", "unloaded", "loaded", "unknown", "untried"]
 NO_PACKS_FLAG, NODE_LIST_FLAG = "--disable-all-custom-nodes", "--disabled-nodes-config"
+# A number, or the name of a sampler or scheduler that a pack or a later ComfyUI adds.
+_HARMLESS = re.compile(
+    r"-?[\d.]{1,30}(?:e[-+]?\d+)?|beta57|bong_tangent|kl_optimal|linear_quadratic|er_sde"
+    r"|(?:euler|heun|dpm|dpmpp|res|deis|rk|lcm|uni_pc|sa_solver|seeds)(?:_(?:\d[a-z]?|sde|ode|gpu|cfg|pp|ancestral|multistep))*"
+)
 InputFault = Literal[
     "unlinked", "choice", "empty", "range", "number", "file", "link-type", "loop", "no-output"
 ]
@@ -48,7 +56,7 @@ class InvalidInput:
     node: str = ""
     node_type: str = ""
     input: str = ""
-    # Left out if it might be a prompt.
+    # Left out if it looks like a prompt. `Workflow.to_share` leaves out more.
     value: str | None = None
     # The limits of a number, or the type that a link must have.
     expected: str | None = None
@@ -80,3 +88,18 @@ class Workflow:
     needs: dict[str, list[str]] | None = None
     models: list[UsedModel] | None = None
     pairings: list[Pairing] = field(default_factory=list)
+    # Its model files that are there, but not whole.
+    bad_models: list[BadModel] = field(default_factory=list)
+
+    def to_share(self) -> Workflow:
+        """Give a copy for a saved snapshot or a report, with only those input values that are known to be harmless.
+
+        Saved values shift when a node gains a widget, so any input may hold a prompt or a picture's name.
+        """
+        invalid = self.invalid and [
+            one
+            if one.fault == "link-type" or _HARMLESS.fullmatch(one.value or "")
+            else replace(one, value=None)
+            for one in self.invalid
+        ]
+        return replace(self, invalid=invalid, unseen_files=[REMOVED] * len(self.unseen_files))

@@ -19,6 +19,10 @@ _DIFFERENCES: dict[Difference, tuple[str, str]] = {
     "slash": (N_("It is there, but this system spells it {listed}"), _CHOOSE),
     "case": (N_("It is there in other letter case, as {listed}"), _CHOOSE),
     "subfolder": (N_("It is there under another path, as {listed}"), _CHOOSE),
+    "unread": (
+        N_("It lies in a folder of the extra model paths that ComfyUI has not taken in: {path}"),
+        N_("Restart ComfyUI once the extra model paths are right. The file need not be moved or downloaded."),
+    ),
     "elsewhere": (N_("It lies in another folder: {path}"), _MOVE),
     "somewhere": (
         N_("A file of that name: {path}"),
@@ -37,6 +41,9 @@ _DIFFERENCES: dict[Difference, tuple[str, str]] = {
 }
 _DOWNLOAD = N_(
     "Download what is absent into the folder named above, or choose a file of the same kind that you have."
+)
+_AFTER_NODES = N_(
+    "For a node that is not loaded, see in its pack's README where the model goes. Some packs download their own."
 )
 _OTHER_KIND = N_("A file of another kind needs its own loader. Moving it does not help.")
 # Many different models are published under these names.
@@ -62,7 +69,7 @@ def _line(model: MissingModel, found: Lookalike) -> str:
 
 def _advice(model: MissingModel) -> str:
     if not model.found:
-        return _DOWNLOAD
+        return _DOWNLOAD if model.loaded or model.folder else _AFTER_NODES
     fitting = [one for one in model.found if not _of_other_kind(model, one)]
     return _DIFFERENCES[fitting[0].difference][1] if fitting else _OTHER_KIND
 
@@ -71,6 +78,8 @@ def describe(model: MissingModel) -> list[str]:
     place = model.directory or model.folder
     if place:
         first = _("{name} belongs in {folder}", name=model.name, folder=place)
+    elif not model.loaded:
+        first = _("{name}, for {node}, which is not loaded", name=model.name, node=model.node_type)
     else:
         first = _("{name}, in the folder that its loader reads", name=model.name)
     found = [_line(model, one) for one in model.found or ()]
@@ -89,7 +98,7 @@ def move_for(s: Snapshot, model: MissingModel) -> tuple[Lookalike, PurePath] | N
         one for one in model.found or () if one.difference != "partial" and not _of_other_kind(model, one)
     ]
     parts = re.split(r"[\\/]", model.name)
-    if not (whole and model.directory) or any(map(_UNSAFE.search, parts)):
+    if not (whole and model.directory) or whole[0].difference == "unread" or any(map(_UNSAFE.search, parts)):
         return None
     best, target = whole[0], s.path(model.directory, *parts)
     rivals = [one for one in whole[1:] if one.difference == best.difference]

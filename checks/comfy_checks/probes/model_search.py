@@ -45,11 +45,16 @@ def usual_folder(key: str, folders: Sequence[str]) -> str | None:
 
 
 class ModelSearch:
-    """`by_key` holds the folders of each loader. `roots` may hold further folders, which no loader reads."""
+    """Find files by name. `by_key` holds the folders of each loader, and `unread` those that it was meant to have.
 
-    def __init__(self, by_key: Mapping[str, Sequence[str]], roots: Iterable[str] = ()) -> None:
-        self.by_key = by_key
-        self.roots = [*(folder for folders in by_key.values() for folder in folders), *roots]
+    `roots` may hold further folders, which no loader reads.
+    """
+
+    def __init__(
+        self, by_key: Mapping[str, Sequence[str]], roots: Iterable[str], unread: Mapping[str, Sequence[str]]
+    ) -> None:
+        self.by_key, self.unread = by_key, unread
+        self.roots = [*(one for folders in (*by_key.values(), *unread.values()) for one in folders), *roots]
 
     @functools.cached_property
     def _files(self) -> dict[str, list[Path]]:
@@ -75,6 +80,8 @@ class ModelSearch:
             difference, listed = "partial", None
         elif path.name.lower() != wanted[-1].lower():
             difference = "renamed"
+        elif inside is None and any(map(path.is_relative_to, self.unread.get(model.folder or "", ()))):
+            difference = "unread"
         elif inside is None:
             difference = "elsewhere" if folders else "somewhere"
         elif list(inside.parts) == wanted:
@@ -97,7 +104,7 @@ def sought_in(log: LogDigest, paths: SearchPaths) -> list[MissingModel]:
     """The files that ComfyUI rejected, each looked for from the folder that its input's name stands for."""
     lines = [line for hit in log.about("model-file") for line in hit.lines]
     named = (pair for line in lines for rule in (_NOT_IN_LIST, _NOT_IN_FOLDER) for pair in rule.findall(line))
-    search, found = ModelSearch(paths.by_key, paths.models), []
+    search, found = ModelSearch(paths.by_key, paths.models, paths.ignored), []
     for place, name in dict.fromkeys(named):
         key = FOLDER_OF_INPUT.get(place, OLD_KEYS.get(place, place))
         search.look_for(model := MissingModel(name, folder=key if key in paths.by_key else None))

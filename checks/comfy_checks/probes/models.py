@@ -104,6 +104,12 @@ def _examine_file(path: Path, models: Models, kinds: dict[Path, ModelKind | None
     models.examined += 1
 
 
+def fault_of(path: Path) -> BadModel | None:
+    """Examine one model file, as the walk through the folders would."""
+    _examine_file(path, models := Models(), {})
+    return next(iter(models.bad), None)
+
+
 def probe(v: Visit) -> None:
     if paths := v.s.paths:
         v.s.models = examine_models(paths.models, paths.by_key)

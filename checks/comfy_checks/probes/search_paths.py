@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,11 @@ from .named_paths import data_folder, expand, from_start
 from .probe import Visit
 
 _FLAG = "--extra-model-paths-config"
+_NAME = "extra_model_paths.yaml"
+# What Notepad, a browser or a slip makes of that name. An ending such as .bak or .off is on purpose.
+_NEAR_NAME = re.compile(
+    r"(?i)extra[_ -]?models?[_ -]?paths?(?: ?\(\d+\)| - \w+)?(?:\.(?:ya?ml|txt|example))*\.?"
+)
 # The save nodes write models to these folders under output, and the loaders list them too.
 _SAVED_KEYS = ("checkpoints", "clip", "vae", "diffusion_models", "loras")
 
@@ -25,10 +31,19 @@ def _search_paths(v: Visit) -> SearchPaths:
     nodes = Path(v.s.install.base, "custom_nodes")
     paths = SearchPaths([str(models)], [str(nodes)], by_key=own_keys(root, models))
     known = set(paths.by_key)
-    usual = filter(os.path.isfile, [root / "extra_model_paths.yaml"])
+    usual = filter(os.path.isfile, [root / _NAME])
     for file in dict.fromkeys([*usual, *(from_start(v, name) for name in _named_files(v))]):
         paths.files.append(str(file))
         _read(file, paths, v.target.env, known)
+    # The portable build's launchers lie one folder further out, and so may a file that was put beside them.
+    for folder in (root, root.parent) if v.s.install.kind == "portable" else (root,):
+        for file in sorted(folder.glob("[Ee][Xx]*")):
+            if (
+                _NEAR_NAME.fullmatch(file.name)
+                and file.is_file()
+                and not any(_same(file, one) for one in paths.files)
+            ):
+                _note_misnamed(file, root / _NAME, paths, v.target.env)
     for key in _SAVED_KEYS:
         if os.path.isdir(saved := data_folder(v, "output") / key):  # noqa: PTH112
             paths.saved += [] if any(map(saved.is_relative_to, paths.models)) else [str(saved)]
@@ -37,6 +52,23 @@ def _search_paths(v: Visit) -> SearchPaths:
     paths.by_key = {key: folders for key, folders in paths.by_key.items() if folders and known}
     paths.models, paths.nodes = list(dict.fromkeys(paths.models)), list(dict.fromkeys(paths.nodes))
     return paths
+
+
+def _same(file: Path, other: str) -> bool:
+    return os.path.exists(other) and file.samefile(other)  # noqa: PTH110
+
+
+def _note_misnamed(file: Path, right: Path, paths: SearchPaths, env: Mapping[str, str]) -> None:
+    """Note a file that ComfyUI does not read, unless it is a spare copy or the example as it came."""
+    _read(file, unread := SearchPaths(), env, ())
+    lost = {
+        key: [one for one in folders if os.path.isdir(one) and one not in paths.by_key.get(key, ())]  # noqa: PTH112
+        for key, folders in unread.by_key.items()
+    }
+    if any(lost.values()) or not (paths.files or file.suffix == ".example"):
+        paths.problems.append(PathsProblem(str(file), "misnamed", meant=str(right)))
+        for key in filter(lost.get, lost):
+            paths.ignored.setdefault(key, []).extend(lost[key])
 
 
 def _named_files(v: Visit) -> list[str]:
@@ -77,6 +109,16 @@ def _read(file: Path, paths: SearchPaths, env: Mapping[str, str], known: Collect
         return note("syntax", mark.line + 1 if mark else "?")
     if not isinstance(config, dict):
         return note("empty") if config != [] else None
+    if isinstance(first := next(iter(config.values()), None), str) and first:
+        # The name that was left as a comment is the last one above the first entry.
+        above = re.split(r"(?m)^[ \t]*[^#\s]", text)[0]
+        return note("header", ["comfyui", *re.findall(r"(?m)^#+ ?(\w+):\s*$", above)][-1])
+    for title, entries in yaml.compose(text, yaml.SafeLoader).value:
+        if (
+            isinstance(entries, yaml.MappingNode)
+            and [key.value for key, _ in entries.value].count("base_path") > 1
+        ):
+            note("merged", title.value)
     for name, section in config.items():
         if not isinstance(section, dict):
             if section:
@@ -98,6 +140,8 @@ def _read(file: Path, paths: SearchPaths, env: Mapping[str, str], known: Collect
         for key in section:
             if (meant := meant_by(str(key), known)) and section.get(meant) != section[key]:
                 paths.problems.append(PathsProblem(str(file), "key", str(key), meant))
+                lost = [folder for one, folder in folders if one == key]
+                paths.ignored.setdefault(OLD_KEYS.get(meant, meant), []).extend(lost)
         # Most files list folders that nobody made. Only a section that leads nowhere is a mistake.
         if folders and not any(os.path.isdir(folder) for _key, folder in folders):  # noqa: PTH112
             note("folder", folders[0][1])

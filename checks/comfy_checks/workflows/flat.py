@@ -33,6 +33,8 @@ class Node:
     open: set[str] | None = None
     # False where the page may see it otherwise: in a group node, or with widgets that a pack's script adds.
     exact: bool = True
+    # Its widgets' values as they were saved. Without a definition they have no names.
+    saved: Any = None
 
     @property
     def pack(self) -> str | None:

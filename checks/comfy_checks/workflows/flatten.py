@@ -72,6 +72,17 @@ def _setter(scope: _Scope | None, name: str, wanted: str) -> _Step | None:
     return None
 
 
+def _require_within_limits(nodes: int, depth: int = 0) -> None:
+    if nodes > NODE_LIMIT or depth > DEPTH_LIMIT:
+        raise InputError(
+            _(
+                "This workflow is too large: the limits are {nodes:,} nodes, and subgraphs {depth} deep.",
+                nodes=NODE_LIMIT,
+                depth=DEPTH_LIMIT,
+            )
+        )
+
+
 class _Flattener:
     def __init__(self, data: dict[str, Any], definitions: Definitions) -> None:
         self.definitions = definitions
@@ -86,14 +97,7 @@ class _Flattener:
     def _expand(self, scope: _Scope, around: tuple[str, ...]) -> None:
         self.scopes.append(scope)
         self.count += len(scope.graph.nodes)
-        if self.count > NODE_LIMIT or len(around) > DEPTH_LIMIT:
-            raise InputError(
-                _(
-                    "This workflow is too large: the limits are {nodes:,} nodes, and subgraphs {depth} deep.",
-                    nodes=NODE_LIMIT,
-                    depth=DEPTH_LIMIT,
-                )
-            )
+        _require_within_limits(self.count, len(around))
         for node in scope.graph.nodes.values():
             if node.type == "SetNode":
                 scope.setters.setdefault(as_text(_first_value(node)), node)
@@ -207,7 +211,7 @@ class _Flattener:
         values = self._widget_values(scope, saved)
         unfed: set[str] = set()
         node = Node(scope.prefix + saved.id, saved.type, definition, values, {}, saved.properties, unfed)
-        node.exact = not scope.graph.inferred
+        node.exact, node.saved = not scope.graph.inferred, saved.values
         if definition and definition.pack and isinstance(saved.values, list):
             node.exact &= widgets_of(saved, definition).count == len(saved.values)
         for socket in saved.sockets:
@@ -236,13 +240,14 @@ class _Flattener:
 
 
 def flatten(file: WorkflowFile, definitions: Definitions) -> Flat:
-    """Of a picture's two forms, the page opens its own. Raises InputError beyond the limits."""
+    """Of a picture's two forms, the page opens its own."""
     if file.graph:
         return _Flattener(file.graph, definitions).flat()
     return from_prompt(file.prompt or {}, definitions)
 
 
 def check_limits(file: WorkflowFile) -> None:
-    """Raise as `flatten` would. It takes no server to see that a subgraph contains itself."""
+    """Raise InputError for a workflow that is too large in either form, or whose subgraph contains itself."""
+    _require_within_limits(len(file.prompt or ()))
     if file.graph:
         _Flattener(file.graph, Definitions({}))

@@ -20,6 +20,8 @@ _MEDIA = re.compile(
 # Any ending, and the mark of a folder other than "input", as in "a.png [output]".
 _ANY_FILE = re.compile(r"\.\w{2,7}(?: \[\w+\])?$")
 _LONGEST_NAME = 400
+# A prompt may end as a model's name does, in "embedding:x.pt". These mark a prompt or an address, and no file.
+_NO_FILE_NAME = re.compile(r'[<>"|?*]|(?<!^[A-Za-z]):|(?:[,，].*){2}|(?: [^ \\/]+){10}')
 # ComfyUI's own nodes that take a value which their list lacks.
 _LENIENT = re.compile(r"CustomCombo|ModelAttentionBackend|Select\w+Device")
 
@@ -29,7 +31,26 @@ def _is_name(value: object) -> bool:
 
 
 def _is_model(value: object) -> bool:
-    return _is_name(value) and str(value).lower().endswith(_MODEL_ENDINGS)
+    name = str(value) if _is_name(value) else ""
+    return name.lower().endswith(_MODEL_ENDINGS) and not _NO_FILE_NAME.search(name)
+
+
+def models_named_by(node: Node) -> list[str]:
+    """Find the models of a node that has no definition, by their endings. What is fed to it comes before what it saved."""
+    for values in (node.values, node.saved):
+        names, waiting = [], [values]
+        while waiting:
+            value = waiting.pop()
+            if isinstance(value, list):
+                waiting += value[::-1]
+            elif isinstance(value, dict):
+                # A loader of several LoRAs keeps those that are switched off.
+                waiting += [] if value.get("on") is False else [*value.values()][::-1]
+            elif _is_model(value):
+                names.append(value)
+        if names:
+            return names
+    return []
 
 
 def model_inputs(flat: Flat) -> Iterator[tuple[Node, Input, str]]:

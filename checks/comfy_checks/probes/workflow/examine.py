@@ -57,7 +57,7 @@ def _judge(v: Visit, request: WorkflowRequest, workflow: Workflow, heard: Heard,
     workflow.missing_nodes, workflow.packs_left_out = search.missing(heard.unknown), search.any_untried
     workflow.invalid, workflow.unseen_files = heard.invalid, heard.unseen_files
     workflow.needs = needs(flat, [node.name for node in s.cuda_nodes or ()] if ours else ())
-    read_models(workflow, request.file, flat, answers, v.target.root)
+    read_models(workflow, request.file, flat, answers, v.target.root, s.paths if ours else None)
 
 
 def _start(v: Visit, request: WorkflowRequest) -> Trial:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ...evidence.contents import SearchPaths
 from ...evidence.models import MissingModel, Pairing, UsedModel
 from ...evidence.workflow import Workflow
 from ...workflows.flat import Flat, Node, leading_to_outputs
-from ...workflows.inputs import model_inputs
+from ...workflows.inputs import model_inputs, models_named_by
 from ...workflows.loose import as_text
 from ...workflows.origins import model_origins
 from ...workflows.reader import WorkflowFile
@@ -19,17 +20,19 @@ from ..asking.answers import Answers
 from ..model_headers import whole_header
 from ..model_kinds import format_of, kind_of
 from ..model_search import ModelSearch, usual_folder
+from ..models import fault_of
 from .loader_folders import LoaderFolders
 
 _NOT_MODELS = ("custom_nodes", "datasets")
 
 
 def _describe(model: UsedModel, folders: Iterable[str]) -> None:
-    path = next(filter(os.path.isfile, (Path(folder, model.name) for folder in folders)), None)
+    path = next(filter(os.path.lexists, (Path(folder, model.name) for folder in folders)), None)
     if path is None:
         return
+    model.path = str(path)
     with contextlib.suppress(OSError):
-        model.path, model.size = str(path), path.stat().st_size
+        model.size = path.stat().st_size
         if header := whole_header(path):
             model.kind, model.format = kind_of(header), format_of(header)
 
@@ -51,9 +54,41 @@ def _pairings(flat: Flat, by_loader: dict[str, list[int]]) -> list[Pairing]:
     return [Pairing(*pairing) for pairing in dict.fromkeys(found)]
 
 
+def _of_missing_nodes(workflow: Workflow, flat: Flat) -> Iterator[tuple[Node, str]]:
+    types = {node.type for node in workflow.missing_nodes or ()}
+    return ((node, name) for node in flat.values() if node.type in types for name in models_named_by(node))
+
+
+def _search(
+    workflow: Workflow, answers: Answers, by_key: dict[str, list[str]], paths: SearchPaths | None
+) -> ModelSearch:
+    """Prepare a search of the model folders, and of the packs that are not loaded, since some keep their models."""
+    models = [str(Path(folder).parent) for folder in by_key.get("checkpoints", ())[:1]]
+    packs = {
+        node.pack or "" for node in workflow.missing_nodes or () if node.state not in ("absent", "unknown")
+    }
+    roots = [
+        str(Path(folder, pack))
+        for folder in answers.folders["custom_nodes"]
+        for pack in sorted(packs)
+        if pack
+    ]
+    # A running ComfyUI has not read what was added to the extra paths since its start.
+    meant = (
+        {key: [*paths.by_key.get(key, ()), *paths.ignored.get(key, ())] for key in by_key} if paths else {}
+    )
+    return ModelSearch(by_key, [*models, *roots], meant)
+
+
 def read_models(
-    workflow: Workflow, file: WorkflowFile, flat: Flat, answers: Answers, root: Path | None
+    workflow: Workflow,
+    file: WorkflowFile,
+    flat: Flat,
+    answers: Answers,
+    root: Path | None,
+    paths: SearchPaths | None = None,
 ) -> None:
+    """Fill in the workflow's models, once its missing nodes are known. `paths` are those of the same install."""
     by_key = {key: folders for key, folders in answers.folders.items() if key not in _NOT_MODELS}
     local = answers.on_this_disk
     loaders = LoaderFolders(root, answers.folders["custom_nodes"] if local else [])
@@ -78,11 +113,20 @@ def read_models(
             if position == len(used):
                 used.append(one)
                 _describe(one, by_key.get(key or "", ()) if local else ())
-    if local and missing:
-        search = ModelSearch(
-            by_key, [str(Path(folder).parent) for folder in by_key.get("checkpoints", ())[:1]]
-        )
-        for model in missing.values():
+    for node, name in _of_missing_nodes(workflow, flat):
+        said, address = origins.get(name, ("", None))
+        key = said if said in by_key else None
+        directory = usual_folder(said, by_key[said]) if key else None
+        missing.setdefault((name, key), MissingModel(name, node.type, key, directory, address, loaded=False))
+    files = [model.path for model in used if model.path]
+    search = _search(workflow, answers, by_key, paths) if local else None
+    workflow.missing_models = []
+    for model in missing.values():
+        if search:
             search.look_for(model)
-    workflow.missing_models, workflow.models = list(missing.values()), used
-    workflow.pairings = _pairings(flat, by_loader)
+        if not model.loaded and model.found and model.found[0].difference in ("there", "somewhere"):
+            files.append(model.found[0].path)
+        else:
+            workflow.missing_models.append(model)
+    workflow.bad_models = list(filter(None, map(fault_of, map(Path, dict.fromkeys(files)))))
+    workflow.models, workflow.pairings = used, _pairings(flat, by_loader)

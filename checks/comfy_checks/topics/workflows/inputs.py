@@ -46,6 +46,8 @@ def _name(found: InvalidInput) -> str:
 
 def _line(found: InvalidInput) -> str:
     node, value = f"{found.node_type} #{found.node}", found.value or _("the saved value")
+    if found.fault == "file" and not found.value:
+        return _("{node}: its input file is not there.", node=node)
     return _(_FAULTS[found.fault][0], node=node, input=found.input, value=value, expected=found.expected)
 
 

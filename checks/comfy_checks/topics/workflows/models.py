@@ -1,39 +1,90 @@
-"""The workflow's models that ComfyUI does not list."""
+"""The workflow's models that ComfyUI does not list, or cannot load."""
 
 from __future__ import annotations
 
 from ...core.i18n import N_, _, ngettext
+from ...core.skip import Skip
 from ...core.text import first_few
+from ...evidence.contents import PathsProblem
+from ...evidence.models import MissingModel
 from ...evidence.snapshot import Snapshot
 from ...knowledge.missing_models import advice, describe, move_for
+from ...knowledge.model_faults import MILD, describe_file, describe_paths, file_advice, paths_advice
 from ..registry import Result, check
 from .given import MOST_LINES, answered, require_packs, workflow
 
 
+def _hiding_paths(s: Snapshot, missing: list[MissingModel]) -> list[PathsProblem]:
+    """Find the mistakes in the extra model paths that may be why models are missing."""
+    differences = [model.found[0].difference if model.found else "absent" for model in missing]
+    problems = s.paths.problems if s.paths and workflow(s).this_install else []
+    # The folders that these two keep from ComfyUI were searched, so it is known whether a model lies there.
+    return [
+        problem
+        for problem in problems
+        if ("unread" if problem.kind in ("key", "misnamed") else "absent") in differences
+    ]
+
+
 @check(
     "workflow.models",
-    N_("ComfyUI lists every model of the workflow"),
+    N_("Every model of the workflow is listed and whole"),
     "model-file",
     section="models",
     needs=("workflow",),
+    uses=("paths",),
 )
 def models(s: Snapshot) -> Result:
-    """Compares each loader's file with the list that it offers, then searches the model folders for it."""
-    missing = answered(s, workflow(s).missing_models)
-    if not missing:
+    """Compares each loader's file with the list that it offers, searches the model folders for it, and reads its header."""
+    named, bad = answered(s, workflow(s).missing_models), workflow(s).bad_models
+    missing = [model for model in named if model.loaded or model.found is not None]
+    if not (missing or bad):
+        if named:
+            names = ", ".join(first_few([model.name for model in named]))
+            raise Skip(
+                _(
+                    "Nodes that this server lacks name these models, and its disk cannot be searched: {names}",
+                    names=names,
+                )
+            )
         require_packs(s)
-        return Result("pass", _("Every model that a loaded node names is in its list."))
-    needed = any(model.needed for model in missing)
+        return Result("pass", _("No model that the workflow names is missing."))
+    summary = [
+        *(
+            [ngettext("{count} model is missing.", "{count} models are missing.", len(missing))]
+            if missing
+            else []
+        ),
+        *(
+            [ngettext("{count} model file has a fault.", "{count} model files have a fault.", len(bad))]
+            if bad
+            else []
+        ),
+    ]
+    rejected = any(model.needed and model.loaded for model in missing)
+    stops = any(file.kind not in MILD for file in bad)
+    if rejected:
+        impact = _("ComfyUI rejects the workflow with 'Value not in list'.")
+    elif bad:
+        impact = _("The run stops at a file that cannot be loaded.")
+    elif any(model.needed for model in missing):
+        impact = _("Their nodes will need them once they are loaded.")
+    else:
+        impact = _("Their loaders lead to no output, so the workflow runs without them.")
+    paths = _hiding_paths(s, missing)
+    seen = [
+        *map(describe_paths, paths),
+        *map(describe_file, bad),
+        *(line for one in missing for line in describe(one)),
+    ]
     movable = workflow(s).this_install and any(move_for(s, model) for model in missing)
     return Result(
-        "fail" if needed else "warn",
-        ngettext("{count} model is missing.", "{count} models are missing.", len(missing)),
-        first_few([line for model in missing for line in describe(model)], MOST_LINES),
-        _("ComfyUI rejects the workflow with 'Value not in list'.")
-        if needed
-        else _("Their loaders lead to no output, so the workflow runs without them."),
-        advice(missing),
-        subjects=[model.name for model in missing],
+        "fail" if rejected or stops else "warn",
+        " ".join(summary),
+        first_few(seen, MOST_LINES),
+        impact,
+        dict.fromkeys([*map(paths_advice, paths), *(file_advice(s, file) for file in bad), *advice(missing)]),
+        subjects=[*(model.name for model in missing), *(s.path(file.path).name for file in bad)],
         repair="move-models" if movable else None,
         repair_options=[("workflow", workflow(s).file)],
     )

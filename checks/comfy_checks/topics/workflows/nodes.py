@@ -10,6 +10,7 @@ from ...core.versions import numbers
 from ...evidence.snapshot import Snapshot
 from ...evidence.workflow import NO_PACKS_FLAG, NODE_LIST_FLAG, MissingNode, PackState
 from ...knowledge import shell
+from ...knowledge.model_faults import HIDING, describe_paths, paths_advice
 from ..registry import Result, check
 from .given import MOST_LINES, answered, not_judged, require_packs, untried_types, workflow
 
@@ -128,6 +129,7 @@ def _lines(cause: _Cause, nodes: list[MissingNode]) -> list[str]:
     "missing-node",
     section="missing-node",
     needs=("workflow",),
+    uses=("paths",),
     explains=(
         "node-not-found",
         "needs-newer-comfyui",
@@ -136,12 +138,14 @@ def _lines(cause: _Cause, nodes: list[MissingNode]) -> list[str]:
 def nodes(s: Snapshot) -> Result:
     """Compares the nodes that would run, in subgraphs too, with those that ComfyUI has loaded."""
     if workflow(s).does_not_start:
+        paths = [problem for problem in (s.paths.problems if s.paths else ()) if problem.kind not in HIDING]
         return Result(
             "fail",
             _("ComfyUI did not start, so none of the workflow's nodes is loaded."),
-            workflow(s).unasked,
+            [*map(describe_paths, paths), *workflow(s).unasked],
             _("No workflow can run."),
-            [_("Find the cause first:"), shell.doctor(s)],
+            dict.fromkeys(map(paths_advice, paths))
+            or [_("Find the cause first:"), shell.doctor(s, *["--start"] * s.start_asked)],
         )
     untried = untried_types(s)
     missing = [node for node in answered(s, workflow(s).missing_nodes) if not node.untried]
