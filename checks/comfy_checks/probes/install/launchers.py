@@ -64,9 +64,7 @@ def split_flags(text: str) -> list[str]:
             split_windows(text) if os.name == "nt" or re.search(r"\w\\\w|:\\", text) else shlex.split(text)
         )
     except ValueError as error:
-        raise InputError(
-            _("The launch flags have a quote that is never closed: {text}", text=text)
-        ) from error
+        raise InputError(_("The launch flags have a quote that is never closed.")) from error
     return after_main(words)
 
 
