@@ -71,6 +71,7 @@ def snapshot_data(s: Snapshot) -> dict[str, Any]:
     """A snapshot as JSON data that holds no secret. Paths stay, since the commands need them."""
     remove = secret_remover(s.launch.args)
     data: dict[str, Any] = map_strings(s, remove)
+    data["workflow"] = map_strings(s.workflow and s.workflow.to_share(), remove)
     data["launch"]["args"] = list(map(remove, clean_flags(s.launch.args)[0]))
     for flag, values in data["flags"]["given"].items() if s.flags else ():
         if _SECRET_NAME.search(flag):
