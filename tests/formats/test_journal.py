@@ -14,7 +14,11 @@ from comfy_checks.evidence.journal import FORMAT
 from tests.repairs.wheels import unpack
 
 LAST = ".comfy-checks/0003-kitchen-unlock/done.json"
-REPAIRS = {1: ("kitchen-unlock", "caches", "requirements"), 2: ("database", "disable-node")}
+REPAIRS = {
+    1: ("kitchen-unlock", "caches", "requirements"),
+    2: ("database", "disable-node"),
+    3: ("requirements",),
+}
 
 
 def saved(version=1):

@@ -97,8 +97,9 @@ def swap(folder, arm=bool):
     moves = [
         Move(folder / "pack", folder / "pack.disabled"),
         Move(folder / "wrong/model", folder / "a/b/model"),
+        Move(folder / "cache/kernel", folder / "cache/aside/kernel", rebuilt=True),
     ]
-    swaps = changes.prepare(journal, record, swaps, [folder / "cache"], moves, [folder / "user"])
+    swaps = changes.prepare(journal, record, swaps, moves=moves, new_folders=[folder / "user"])
     entry = journal.begin(record)
     changes.perform(journal, entry, record, swaps)
     entry.mark("done")
@@ -139,6 +140,10 @@ def main(mode, *words):
     _die_at(int(count), folder)
     if action == "unswap":
         return unswap(Path(folder))
+    if action == "take_back":
+        journal = _journal(Path(*rest))
+        changes.take_back(journal, journal.last(), journal.last().read())
+        return None
     from comfy_checks import cli
     from comfy_checks.probes import toolchain
 

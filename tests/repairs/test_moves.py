@@ -41,10 +41,11 @@ def test_packs_are_turned_off_and_on(install):
     install.run("fix", "disable-node", "--node=节点 a", expect="needless")
 
     (install.root / "custom_nodes/b").mkdir()
-    assert "changed since" in install.undo(expect="refused")["summary"]
-    (install.root / "custom_nodes/b").rmdir()
     # The reader has turned one on again by hand.
     (install.root / "custom_nodes/single.py.disabled").rename(install.root / "custom_nodes/single.py")
+    assert "b.2.disabled cannot go back" in install.undo(expect="partly-undone")["evidence"][0]
+    assert packs(install) == ["b", "b.2.disabled", "b.disabled", "single.py", "节点 a"]
+    (install.root / "custom_nodes/b").rmdir()
     install.undo()
     assert install.tree() == before
 

@@ -127,7 +127,7 @@ def test_undo_keeps_a_file_that_has_changed_and_a_backup_that_is_damaged(make):
     for path, said in ((backup, "damaged"), (install.gate, "changed since")):
         path.write_bytes(path.read_bytes() + b"# mine\n")
         before = install.tree()
-        assert said in install.undo(expect="refused")["summary"]
+        assert said in install.undo(expect="refused")["evidence"][0]
         assert install.tree() == before
     install.undo("--forget", expect="forgotten")
     install.undo(expect="needless")

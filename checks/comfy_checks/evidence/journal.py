@@ -22,7 +22,7 @@ from ..core.records import build, plain_data
 from ..core.text import read_text
 from .install import Install
 
-FORMAT = 2
+FORMAT = 3
 State = Literal["started", "done", "undoing", "undone", "forgotten"]
 
 
@@ -36,18 +36,12 @@ class FileChange:
 
 
 @plain_data
-class FolderMove:
-    path: str
-    aside: str
-
-
-@plain_data
 class Rename:
     """A file or folder that got another path on its disk. It has no backup: undo renames it back."""
 
     path: str
     to: str
-    # ComfyUI makes a new one in its place, which undo then keeps under another name.
+    # A new one is made in its place, which undo then keeps under another name.
     rebuilt: bool = False
 
 
@@ -65,11 +59,11 @@ class Record:
     time: str = field(default_factory=lambda: datetime.now(timezone.utc).isoformat(timespec="seconds"))
     files: list[FileChange] = field(default_factory=list)
     new_folders: list[str] = field(default_factory=list)
-    moves: list[FolderMove] = field(default_factory=list)
     packages: list[PackageChange] = field(default_factory=list)
     notes: dict[str, int] = field(default_factory=dict)
-    # Since format 2.
     renames: list[Rename] = field(default_factory=list)
+    # The folder that held the journal then, by which undo knows a copy. Formats 1 and 2 lack it.
+    home: str = ""
 
 
 @plain_data
@@ -104,6 +98,11 @@ class Entry:
                 raise InputError(_("{path} was written by a newer comfy-checks. Update it.", path=self.file))
             if data["format"] == 1:
                 data["renames"] = []
+            if data["format"] <= 2:
+                data["renames"] += [
+                    {"path": m["path"], "to": m["aside"], "rebuilt": True} for m in data["moves"]
+                ]
+                data["home"] = ""
             if {part.name for part in dataclasses.fields(Record)} - set(data):
                 raise ValueError
             return build(Record, data)

@@ -7,7 +7,6 @@ needs only the record and the backups: no pip, no network and, on one disk, no f
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 import shutil
 import stat
@@ -17,32 +16,17 @@ from pathlib import Path
 from ..core.files import copy_whole, draft_of, move_whole
 from ..core.i18n import _
 from ..core.threads import two_at_a_time
-from ..evidence.journal import Entry, FileChange, FolderMove, Record
+from ..evidence.journal import Entry, FileChange, Record
 from . import renames
-from .journal import Journal
+from .journal import Journal, digest
 from .plan import Move
 from .refusal import Refused
 from .renames import free_name
+from .undo_plan import UndoPlan, plan_undo
+from .whereabouts import Whereabouts
 
 # Maps each path in the install to the staged file that replaces it, or to None if it is removed.
 Swaps = Mapping[Path, Path | None]
-
-
-def digest(path: Path) -> str | None:
-    try:
-        status = path.lstat()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    if stat.S_ISLNK(status.st_mode):
-        return hashlib.sha256(b"link " + os.fsencode(path.readlink())).hexdigest()
-    if not stat.S_ISREG(status.st_mode):
-        return None
-    total = hashlib.sha256()
-    # Most files are tiny, and a buffer of full size for each would cost more than the hashing.
-    with path.open("rb", buffering=0) as stream:
-        while block := stream.read(min(status.st_size + 1, 2**20)):
-            total.update(block)
-    return total.hexdigest()
 
 
 def _digests(paths: Sequence[Path | None]) -> list[str | None]:
@@ -112,6 +96,7 @@ def prepare(
     _refuse_read_only(ordered)
     before, after = two_at_a_time(_digests, (list(ordered), list(ordered.values())))
     record.files = list(map(FileChange, map(journal.name_of, ordered), before, after))
+    moves = [*moves, *(Move(path, free_name(path, "set-aside"), rebuilt=True) for path in set_aside)]
     record.renames = renames.prepare(journal, moves)
     wanted = {
         *new_folders,
@@ -120,9 +105,6 @@ def prepare(
     }
     parents = {parent for folder in wanted for parent in (folder, *folder.parents)}
     record.new_folders = [journal.name_of(folder) for folder in sorted(parents) if not folder.is_dir()]
-    record.moves = [
-        FolderMove(journal.name_of(path), journal.name_of(free_name(path, "set-aside"))) for path in set_aside
-    ]
     return ordered
 
 
@@ -154,77 +136,43 @@ def perform(journal: Journal, entry: Entry, record: Record, swaps: Swaps) -> Non
         if not folder.is_dir():
             folder.mkdir()
     renames.perform(journal, record.renames)
-    for move in record.moves:
-        folder = journal.path_of(move.path)
-        folder.rename(journal.path_of(move.aside))
-        # Leave an empty folder in its place, because a symbolic link may point to it.
-        folder.mkdir()
 
 
-def _mode_and_mtime(path: Path) -> tuple[int, int]:
-    """Undo restores these too, even when a file's content has not changed."""
-    status = path.lstat()
-    return status.st_mode, status.st_mtime_ns
-
-
-def _paths_to_restore(journal: Journal, entry: Entry, record: Record) -> list[tuple[Path, Path | None]]:
-    """Each path that undo must still restore, with its backup, or with None if the repair created it.
-
-    Raises Refused, before anything is touched, if a file has changed since the repair or a backup is lost.
-    """
-    pending: list[tuple[Path, Path | None]] = []
-    changed, lost = [], []
-    for index, change in enumerate(record.files):
-        path, backup = journal.path_of(change.path), entry.backup(index, change)
-        now, kept = digest(path), digest(backup)
-        # A missing METADATA file means that pip has replaced the package since the repair.
-        replaced = entry.state == "done" and path.name == "METADATA" and change.after and now is None
-        if replaced or (now not in (change.before, change.after, None) and path.suffix != ".pyc"):
-            changed.append(str(path))
-        elif change.before is None:
-            if now:
-                pending.append((path, None))
-        elif kept == change.before:
-            if now != kept or _mode_and_mtime(path) != _mode_and_mtime(backup):
-                pending.append((path, backup))
-        elif now != change.before and path.suffix != ".pyc":
-            lost.append(str(backup))
-    changed += renames.in_the_way(journal, record.renames)
-    lost += renames.lost(journal, record.renames)
-    forget = _("To keep everything as it is now, run undo with --forget.")
-    if changed:
-        raise Refused(f"{_('These files have changed since the repair.')} {forget}", changed[:10])
-    asides = (journal.path_of(move.aside) for move in record.moves if entry.state == "done")
-    if lost := lost + [str(aside) for aside in asides if not aside.is_dir()]:
-        raise Refused(f"{_('These backups are missing or damaged.')} {forget}", lost[:10])
-    _refuse_read_only(path for path, _backup in pending)
-    return pending
+def take_back(journal: Journal, entry: Entry, record: Record) -> UndoPlan:
+    """Undo all that can be undone. The repair remains on the list if a part of it has to stay."""
+    plan = plan_undo(entry, record, Whereabouts(journal, entry, record))
+    _refuse_read_only(restore.path for restore in plan.restores)
+    state = entry.state
+    entry.mark("undoing")
+    for path, to in plan.renames:
+        _remove_empty_folders([path])
+        if os.path.lexists(path):
+            path.rename(free_name(path, "rebuilt"))
+        elif not path.parent.is_dir():
+            path.parent.mkdir(parents=True)
+        to.rename(path)
+    for leftover in (*map(draft_of, sorted(plan.paths)), *_bytecode(plan.paths)):
+        if leftover not in plan.paths and os.path.lexists(leftover):
+            leftover.unlink()
+    for restore in plan.restores:
+        if restore.keep:
+            copy_whole(restore.path, restore.keep)
+        if restore.backup is None:
+            restore.path.unlink()
+    bytecode = (path.parent / "__pycache__" for path in plan.paths if path.suffix == ".py")
+    _remove_empty_folders([*bytecode, *plan.new_folders])
+    for restore in plan.restores:
+        if restore.backup:
+            if not restore.path.parent.is_dir():
+                restore.path.parent.mkdir(parents=True)
+            move_whole(restore.backup, restore.path)
+    entry.mark(state if plan.stays else "undone")
+    if not plan.stays:
+        shutil.rmtree(entry.folder / "backup", ignore_errors=True)
+    return plan
 
 
 def revert(journal: Journal, entry: Entry, record: Record) -> None:
-    pending = _paths_to_restore(journal, entry, record)
-    entry.mark("undoing")
-    renames.revert(journal, record.renames)
-    paths = {journal.path_of(change.path) for change in record.files}
-    for leftover in (*map(draft_of, sorted(paths)), *_bytecode(paths)):
-        if leftover not in paths and os.path.lexists(leftover):
-            leftover.unlink()
-    for path, backup in pending:
-        if backup is None:
-            path.unlink()
-    bytecode = (path.parent / "__pycache__" for path in paths if path.suffix == ".py")
-    _remove_empty_folders([*bytecode, *map(journal.path_of, record.new_folders)])
-    for path, backup in pending:
-        if backup:
-            if not path.parent.is_dir():
-                path.parent.mkdir(parents=True)
-            move_whole(backup, path)
-    for move in record.moves:
-        folder, aside = journal.path_of(move.path), journal.path_of(move.aside)
-        if aside.is_dir():
-            _remove_empty_folders([folder])
-            if os.path.lexists(folder):
-                folder.rename(free_name(folder, "rebuilt"))
-            aside.rename(folder)
-    entry.mark("undone")
-    shutil.rmtree(entry.folder / "backup", ignore_errors=True)
+    """Undo a repair that has failed, and raise Refused if a part of it has to stay."""
+    if stays := take_back(journal, entry, record).stays:
+        raise Refused(" ".join(stays))

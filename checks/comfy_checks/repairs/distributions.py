@@ -19,7 +19,7 @@ from .refusal import Refused
 _LAYOUTS = ("[Ll]ib", "lib*/py*", "local/lib/py*")
 
 
-def _name(info: Path) -> str:
+def package_of(info: Path) -> str:
     return canonicalize_name(info.stem.partition("-")[0])
 
 
@@ -27,12 +27,19 @@ def _prefix(site: Path) -> Path:
     return site.parents[1 if site.parent.name.lower() == "lib" else 2]
 
 
-def _listed(info: Path) -> set[str]:
-    if (text := read_text(info / "RECORD")) is not None:
+def listed_in(record: Path) -> set[str] | None:
+    """The names in a RECORD file, or None if it cannot be read."""
+    if (text := read_text(record)) is not None:
         # After a power cut the file may hold nothing but zeros.
         with contextlib.suppress(csv.Error):
             return {os.path.normpath(row[0]) for row in csv.reader(text.splitlines()) if row}
-    raise Refused(_("{path} does not list its files, so they cannot be backed up.", path=info))
+    return None
+
+
+def _listed(info: Path) -> set[str]:
+    if (names := listed_in(info / "RECORD")) is None:
+        raise Refused(_("{path} does not list its files, so they cannot be backed up.", path=info))
+    return names
 
 
 def _files(info: Path) -> list[str]:
@@ -58,11 +65,11 @@ def package_swaps(site: Path, prefixes: list[Path], changes: list[PackageChange]
     site = Path(os.path.realpath(_prefix(site))) / site.relative_to(_prefix(site))
     names = {change.name for change in changes}
     installed = list(site.glob("[!~]*-info"))
-    going = {name for info in installed if _name(info) in names for name in _files(info)}
+    going = {name for info in installed if package_of(info) in names for name in _files(info)}
     # Two packages can list one file, such as a namespace's __init__.py. The one that stays keeps it.
     tops = {name.partition(os.sep)[0] for name in going}
     for info in installed if going else ():
-        if _name(info) not in names:
+        if package_of(info) not in names:
             text = "\n" + (read_text(info / "RECORD") or "")
             if any(f"\n{top}" in text for top in tops):
                 going -= _listed(info)

@@ -3,12 +3,32 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import json
+import os
 import shutil
+import stat
 from pathlib import Path
 
 from ..core.files import write_whole
 from ..evidence.journal import Entry, History, Record
+
+
+def digest(path: Path) -> str | None:
+    try:
+        status = path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if stat.S_ISLNK(status.st_mode):
+        return hashlib.sha256(b"link " + os.fsencode(path.readlink())).hexdigest()
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    total = hashlib.sha256()
+    # Most files are tiny, and a buffer of full size for each would cost more than the hashing.
+    with path.open("rb", buffering=0) as stream:
+        while block := stream.read(min(status.st_size + 1, 2**20)):
+            total.update(block)
+    return total.hexdigest()
 
 
 class Journal(History):
@@ -37,6 +57,7 @@ class Journal(History):
         number = max((number for number, _folder in self._folders()), default=0) + 1
         draft = Entry(self.stage / "entry", "started")
         (draft.folder / "backup").mkdir(parents=True)
+        record.home = str(self.home)
         write_whole(draft.file, json.dumps(record, default=vars, indent=1).encode())
         entry = Entry(self.folder / f"{number:04}-{record.repair}", "started")
         draft.folder.rename(entry.folder)

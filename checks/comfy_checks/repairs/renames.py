@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.i18n import _
@@ -51,39 +51,8 @@ def prepare(journal: History, moves: Sequence[Move]) -> list[Rename]:
     return [Rename(journal.name_of(move.path), journal.name_of(move.to), move.rebuilt) for move in moves]
 
 
-def _paths(journal: History, renames: Sequence[Rename]) -> Iterator[tuple[Rename, Path, Path]]:
-    return ((rename, journal.path_of(rename.path), journal.path_of(rename.to)) for rename in renames)
-
-
 def perform(journal: History, renames: Sequence[Rename]) -> None:
-    for _rename, path, to in _paths(journal, renames):
+    for rename in renames:
+        to = journal.path_of(rename.to)
         _refuse_taken(to)
-        path.rename(to)
-
-
-def in_the_way(journal: History, renames: Sequence[Rename]) -> list[str]:
-    """The old paths that something else has taken since."""
-    return [
-        str(path)
-        for rename, path, to in _paths(journal, renames)
-        if os.path.lexists(path) and os.path.lexists(to) and not rename.rebuilt
-    ]
-
-
-def lost(journal: History, renames: Sequence[Rename]) -> list[str]:
-    """What is at neither path. A reader who has renamed it back by hand has lost nothing."""
-    return [
-        str(to)
-        for _rename, path, to in _paths(journal, renames)
-        if not (os.path.lexists(path) or os.path.lexists(to))
-    ]
-
-
-def revert(journal: History, renames: Sequence[Rename]) -> None:
-    for _rename, path, to in _paths(journal, renames[::-1]):
-        if os.path.lexists(to):
-            if os.path.lexists(path):
-                path.rename(free_name(path, "rebuilt"))
-            elif not path.parent.is_dir():
-                path.parent.mkdir(parents=True)
-            to.rename(path)
+        journal.path_of(rename.path).rename(to)

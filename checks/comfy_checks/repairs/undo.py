@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..core.i18n import _
+from ..core.text import first_few
 from ..evidence.journal import PackageChange
 from ..probes.install import Target
 from . import changes
@@ -33,13 +34,28 @@ def undo(target: Target, *, forget: bool = False) -> Outcome:
                 return Outcome(entry.repair, "forgotten", summary)
             record = entry.read()
             refuse_running(target, packages=bool(record.packages))
-            changes.revert(journal, entry, record)
+            plan = changes.take_back(journal, entry, record)
     except (Refused, OSError) as error:
         refusal = as_refusal(error, journal.folder)
         outcome = Outcome(entry.repair if entry else None, "refused", str(refusal), refusal.evidence)
         if entry and entry.state == "undoing" and isinstance(error, OSError):
             outcome.kind, outcome.next = "interrupted", [_("Remove the cause, then run undo again.")]
         return outcome
-    packages = [PackageChange(change.name, change.after, change.before) for change in record.packages]
-    summary = _("The repair {repair} was taken back.", repair=entry.repair)
-    return Outcome(entry.repair, "undone", summary, packages=packages)
+    packages = [PackageChange(change.name, change.after, change.before) for change in plan.packages]
+    outcome = Outcome(
+        entry.repair, "undone", evidence=first_few([*plan.stays, *plan.gone]), packages=packages
+    )
+    if not plan.stays:
+        outcome.summary = _("The repair {repair} was taken back.", repair=entry.repair)
+        return outcome
+    if plan.restores or plan.renames:
+        outcome.kind = "partly-undone"
+        outcome.summary = _("The repair {repair} was taken back, except for this:", repair=entry.repair)
+    else:
+        outcome.kind, outcome.packages = "refused", []
+        outcome.summary = _("Nothing of the repair {repair} can be taken back as it is.", repair=entry.repair)
+    outcome.next = [
+        _("Remove the cause, then run undo again."),
+        _("To keep everything as it is now, run undo with --forget."),
+    ]
+    return outcome

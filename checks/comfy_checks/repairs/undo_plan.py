@@ -1,0 +1,126 @@
+"""Sort a recorded repair into what undo takes back and what has to stay. Nothing is written here."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import field
+from pathlib import Path
+
+from ..core.i18n import _
+from ..core.records import plain_data
+from ..evidence.journal import Entry, FileChange, PackageChange, Record, Rename
+from .journal import digest
+from .undo_packages import RecordedPackages
+from .whereabouts import Whereabouts
+
+
+@plain_data
+class Restore:
+    """Put `backup` at `path`. With no backup the repair made the file, and it is removed."""
+
+    path: Path
+    backup: Path | None
+    # Where to keep the present file first, if an installer has written it since the repair.
+    keep: Path | None = None
+
+
+@plain_data
+class UndoPlan:
+    restores: list[Restore] = field(default_factory=list)
+    # Each pair is the old path of something that was renamed, and its present one.
+    renames: list[tuple[Path, Path]] = field(default_factory=list)
+    # The repair's files and new folders that do not stay. Their drafts and bytecode are removed.
+    paths: set[Path] = field(default_factory=set)
+    new_folders: list[Path] = field(default_factory=list)
+    # The packages that go back.
+    packages: list[PackageChange] = field(default_factory=list)
+    # For the reader: what stays and why, and what was deleted since and so needs no undo.
+    stays: list[str] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+
+
+def _mode_and_mtime(path: Path) -> tuple[int, int]:
+    """Undo restores these too, even when a file's content has not changed."""
+    status = path.lstat()
+    return status.st_mode, status.st_mtime_ns
+
+
+def _shared(where: Whereabouts, path: Path) -> str:
+    return _("{path} is shared with the original install, {home}.", path=path, home=where.first_home)
+
+
+def _judge(change: FileChange, path: Path, backup: Path, *, by_installer: bool) -> Restore | str | None:
+    """What to do for one file, or why it cannot be done, or None if the file is as it was."""
+    now, kept, bytecode = digest(path), digest(backup), path.suffix == ".pyc"
+    changed = now not in (change.before, change.after, None) and not bytecode
+    if changed and not by_installer:
+        return _("{path} has changed since the repair.", path=path)
+    keep = backup.parent.with_name(f"kept-{backup.name}") if changed else None
+    if change.before is None:
+        return Restore(path, None, keep) if now else None
+    if kept == change.before:
+        same = now == kept and _mode_and_mtime(path) == _mode_and_mtime(backup)
+        return None if same else Restore(path, backup, keep)
+    if now == change.before or bytecode:
+        return None
+    return _("The backup of {path} is missing or damaged.", path=path)
+
+
+def _add_files(plan: UndoPlan, entry: Entry, record: Record, where: Whereabouts) -> None:
+    files = {where.path(change.path): change for change in record.files}
+    backups = {path: entry.backup(index, change) for index, (path, change) in enumerate(files.items())}
+    packages = RecordedPackages(record.packages, backups)
+    for index, path in enumerate(packages.added_by_installers(), len(files)):
+        files[path] = FileChange(str(path), None, None)
+        backups[path] = entry.backup(index, files[path])
+    restores: list[Restore] = []
+    obstacles: dict[Path, str] = {}
+    for path, change in files.items():
+        verdict = _judge(change, path, backups[path], by_installer=packages.by_installer(path))
+        if verdict and where.is_the_originals(change.path):
+            obstacles[path] = _shared(where, path)
+        elif isinstance(verdict, str):
+            obstacles[path] = verdict
+        elif verdict:
+            restores.append(verdict)
+    pending = {restore.path for restore in restores}
+    staying = packages.staying(obstacles, pending, finished=entry.state == "done")
+    plan.paths = {
+        path
+        for path, change in files.items()
+        if not (
+            path in obstacles or packages.of(path) & staying.keys() or where.is_the_originals(change.path)
+        )
+    }
+    # RECORD goes last, so that an undo that was cut off can still tell whose each file is.
+    plan.restores = sorted(
+        (r for r in restores if r.path in plan.paths), key=lambda r: r.path.name == "RECORD"
+    )
+    plan.packages = [change for change in record.packages if change.name not in staying]
+    plan.stays += [_("The package {name} stays. {why}", name=name, why=why) for name, why in staying.items()]
+    plan.stays += [why for path, why in obstacles.items() if not packages.of(path)]
+
+
+def _add_rename(plan: UndoPlan, rename: Rename, where: Whereabouts, *, finished: bool) -> None:
+    path, to = where.path(rename.path), where.path(rename.to)
+    if os.path.lexists(to):
+        if where.is_the_originals(rename.path) or where.is_the_originals(rename.to):
+            plan.stays.append(_shared(where, to))
+        elif os.path.lexists(path) and not rename.rebuilt:
+            plan.stays.append(_("{path} cannot go back, because {other} exists.", path=to, other=path))
+        else:
+            plan.renames.append((path, to))
+    elif not (path.parent.is_dir() or rename.rebuilt):
+        plan.stays.append(_("{path} cannot be reached. If its drive is unplugged, connect it.", path=to))
+    # Otherwise the move was never made, or the reader has taken it back by hand.
+    elif not os.path.lexists(path) or (rename.rebuilt and finished):
+        plan.gone.append(_("{path} is gone, so it was not moved back.", path=to))
+
+
+def plan_undo(entry: Entry, record: Record, where: Whereabouts) -> UndoPlan:
+    plan = UndoPlan()
+    _add_files(plan, entry, record, where)
+    for rename in reversed(record.renames):
+        _add_rename(plan, rename, where, finished=entry.state == "done")
+    plan.new_folders = [where.path(name) for name in record.new_folders if not where.is_the_originals(name)]
+    return plan
