@@ -10,9 +10,11 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..core.text import spellable
+from ..core.text import read_text, spellable
 from ..evidence.machine import Folder
 from . import windows
+from .compile_caches import written_by
+from .install.pythons import prefix_of
 from .named_paths import from_start, home_of
 from .probe import Visit
 from .writable import TEMP_VARIABLES, can_create_in, python_temp, temp_folders
@@ -37,12 +39,15 @@ def _user() -> str:
 
 def _stale_locks(cache: Path) -> list[str]:
     """torch waits for ever on the `lock` file of a build that was interrupted."""
-    locks = [*cache.glob("*/lock"), *cache.glob("*/*/lock")]
-    return [
-        str(lock)
-        for lock in locks
-        if lock.is_file() and time.time() - lock.stat().st_mtime > _LOCK_IS_STALE_AFTER
-    ]
+    locks = (path for path in written_by("extensions", cache) if path.name == "lock" and path.is_file())
+    return [str(lock) for lock in locks if time.time() - lock.stat().st_mtime > _LOCK_IS_STALE_AFTER]
+
+
+def _waits_on_lock_files(v: Visit) -> bool:
+    """A newer torch lets the system lock the file, and leaves it behind after every build."""
+    prefix = v.target.python and prefix_of(v.target.python)
+    sites = [*prefix.glob("Lib/site-packages"), *prefix.glob("lib/python*/site-packages")] if prefix else []
+    return not any("FileLock(" in (read_text(site / "torch/utils/cpp_extension.py") or "") for site in sites)
 
 
 def _examine(folder: Folder) -> Folder:
@@ -79,7 +84,7 @@ def _folders(env: Mapping[str, str]) -> list[Folder]:
             "inductor",
             env.get("TORCHINDUCTOR_CACHE_DIR") or str(Path(python_temp(env), f"torchinductor_{_user()}")),
         ),
-        Folder("extensions", str(extensions), stale_locks=_stale_locks(extensions)),
+        Folder("extensions", str(extensions)),
     ]
     return [worst_temp, *map(_examine, folders)]
 
@@ -88,3 +93,6 @@ def probe(v: Visit) -> None:
     env = v.target.env
     absolute = {name: str(from_start(v, env[name])) for name in _VARIABLES if env.get(name)}
     v.s.folders = _folders({**env, **absolute})
+    if _waits_on_lock_files(v):
+        extensions = v.s.folders[-1]
+        extensions.stale_locks = _stale_locks(Path(extensions.path))
