@@ -88,6 +88,8 @@ def test_comfyui_is_told_from_another_program_of_its_python(make_portable, machi
         holder, python = portable.outer / "base/python.exe", portable.root / "venv/Scripts/python.exe"
         link_tree(lab_folder() / "python", holder.parent)
         machine.run(holder, "-m", "venv", "--without-pip", python.parents[1]).check()
+    # Wine names a hard link's process after whichever link was started first.
+    replace(holder, holder.read_bytes())
     for name in ("main.py", "train.py"):
         replace(portable.root / name, WAITS.encode())
     ran = machine.run(DOCTOR_PYTHON, "-c", ON_THE_CARD, portable.root, python).check()
