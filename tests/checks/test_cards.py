@@ -270,6 +270,18 @@ def test_another_python_on_windows_is_blamed_while_comfyui_is_closed(running, st
     assert judge(s)["oom.other-processes"].status == status
 
 
+@pytest.mark.parametrize(
+    ("skips", "integrated", "status"), [(True, True, "skip"), (True, False, "pass"), (False, True, "pass")]
+)
+def test_no_pinning_is_predicted_where_an_integrated_gpu_turns_it_off(skips, integrated, status):
+    s = machine(flags="")
+    s.facts = dataclasses.replace(
+        s.facts, pinning=dataclasses.replace(s.facts.pinning, skips_integrated=skips)
+    )
+    s.torch_gpus.gpus[0].integrated = integrated
+    assert judge(s)["oom.pinning"].status == status
+
+
 OLD, NEW = Gpu("GTX 1080", 61, uuid="GPU-aa11-0"), Gpu("RTX 5080", 120, uuid="GPU-bb22-0")
 
 

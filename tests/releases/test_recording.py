@@ -2,6 +2,7 @@
 
 import compileall
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -63,6 +64,19 @@ def test_figures_are_read_back(release, tmp_path):
 def test_source_that_is_not_recognised_is_unknown(tmp_path, file, old, new, field):
     edit(make_comfyui(tmp_path) / file, old, new)
     assert getattr(read_source(tmp_path), field) == "unknown"
+
+
+@pytest.mark.parametrize("condition", ["is_integrated_gpu()", "is_laptop()"])
+def test_pinning_that_is_off_for_integrated_gpus(tmp_path, condition):
+    before = read_source(make_comfyui(tmp_path)).pinning
+    switch = (
+        "DISABLE_PINNED_MEMORY = args.disable_pinned_memory\n"
+        f"if not DISABLE_PINNED_MEMORY and {condition}:\n    DISABLE_PINNED_MEMORY = True\n"
+        "if not DISABLE_PINNED_MEMORY:"
+    )
+    edit(tmp_path / "comfy/model_management.py", "if not args.disable_pinned_memory:", switch)
+    known = condition == "is_integrated_gpu()"
+    assert read_source(tmp_path).pinning == (replace(before, skips_integrated=True) if known else "unknown")
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,8 @@ class Pinning:
     swap_margin_gib: int | None = None
     # Under a cgroup limit, that limit is the RAM and swap counts for nothing.
     knows_containers: bool = False
+    # Nothing is pinned for a GPU whose VRAM is a part of the RAM.
+    skips_integrated: bool = False
 
 
 @plain_data

@@ -90,6 +90,8 @@ class Gpu:
     used: int | None = None
     uuid: str | None = None
     processes: list[GpuProcess] | None = None
+    # Whether its VRAM is a part of the RAM. Only torch tells.
+    integrated: bool | None = None
 
 
 @plain_data

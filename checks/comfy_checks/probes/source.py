@@ -90,21 +90,24 @@ def _pinning(source: str | None) -> Pinning | Gap:
     if source and not re.search("pinned|pin_memory", source, re.I):
         return "absent"
     found = re.fullmatch(
-        rf"X = -1; if not args\.disable_pinned_memory:; if is_nvidia\(\) or is_amd\(\):; "
+        rf"X = -1; if not (?:args\.disable_pinned_memory|DISABLE_PINNED_MEMORY):; if is_nvidia\(\) or is_amd\(\):; "
         rf"ram = get_total_memory\(torch\.device\('cpu'\)\); if WINDOWS:; X = ram \* {_NUMBER}; else:; "
         rf"(swap = 0 if [\w.]*cgroup_memory_limit\(\) is not None else get_disk_swap_total\(\); )?X = (.*)",
         _assignments(source, "MAX_PINNED_MEMORY").replace("MAX_PINNED_MEMORY", "X"),
     )
-    if not found:
+    switch = _assignments(source, "DISABLE_PINNED_MEMORY").replace("DISABLE_PINNED_MEMORY", "X")
+    integrated = switch == "X = args.disable_pinned_memory; if not X and is_integrated_gpu():; X = True"
+    if not found or (switch and not integrated):
         return "unknown"
     windows, in_containers, linux = float(found[1]), bool(found[2]), found[3]
     if flat := re.fullmatch(rf"ram \* {_NUMBER}", linux):
-        return Pinning(windows, float(flat[1]))
+        return Pinning(windows, float(flat[1]), skips_integrated=integrated)
     swap = "swap" if in_containers else r"get_disk_swap_total\(\)"
     rule = rf"max\(ram \* {_NUMBER}, min\(ram \* {_NUMBER}, ram - {_GIB}, ram \+ {swap} - {_GIB}\)\)"
     if limits := re.fullmatch(rule, linux):
+        floor, share, ram_margin, swap_margin = limits.groups()
         return Pinning(
-            windows, float(limits[2]), float(limits[1]), int(limits[3]), int(limits[4]), in_containers
+            windows, float(share), float(floor), int(ram_margin), int(swap_margin), in_containers, integrated
         )
     return "unknown"
 

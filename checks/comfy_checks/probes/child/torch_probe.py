@@ -39,6 +39,7 @@ def gpus(request: dict[str, Any]) -> dict[str, Any]:
                 "arch": None if rocm else card.major * 10 + card.minor,
                 "total": card.total_memory,
                 "uuid": f"GPU-{card.uuid}" if hasattr(card, "uuid") else None,
+                "integrated": bool(getattr(card, "is_integrated", False)),
             }
             for card in cards
         ]

@@ -46,6 +46,9 @@ def pinning(s: Snapshot) -> Result:
         raise Skip(_("This release's pinning rule was not recognised."))
     if not (s.nvidia_gpu or s.vendor == "amd"):
         raise NotApplicable(_("ComfyUI pins memory only for an NVIDIA or AMD card."))
+    integrated = s.torch_gpus and s.torch_gpus.gpus and s.torch_gpus.gpus[0].integrated
+    if integrated and isinstance(rule, Pinning) and rule.skips_integrated:
+        raise NotApplicable(_("This release pins no memory for an integrated GPU."))
     memory = _memory(s)
     ram, swap = usable_memory(rule, memory) if isinstance(rule, Pinning) else (memory.ram, memory.swap or 0)
     limit = int(printed or 0) * 2.0**20
