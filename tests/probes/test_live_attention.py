@@ -26,10 +26,12 @@ def attention(comfyui, python, flags):
     )
 
 
-def plant(environment):
-    (environment.site / "sageattention.py").write_text(OVERFLOWS)
-    (record := environment.site / "sageattention-2.2.0.dist-info").mkdir()
-    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: sageattention\nVersion: 2.2.0\n")
+def plant(environment, name="sageattention", version="2.2.0", code=OVERFLOWS):
+    (package := environment.site / name).mkdir()
+    (package / "__init__.py").write_text(code)
+    (package / "ops.py").touch()
+    (record := environment.site / f"{name}-{version}.dist-info").mkdir()
+    (record / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
 
 
 @pytest.fixture
@@ -47,6 +49,14 @@ def test_an_overflow_is_found_on_the_cpu(comfyui, environment):
     assert (results["sage"][0].outcome, results["sage"][0].deviation) == ("mismatch", None)
     assert report["live.attention-backends"].status == "fail"
     assert "--use-sage-attention" in report["live.attention-backends"].fix
+
+
+@pytest.mark.parametrize("code", ["_has_cpp_library = False", "raise AttributeError('not in this torch')"])
+def test_an_xformers_that_comfyui_passes_over_is_not_blamed(comfyui, environment, code):
+    plant(environment, "xformers", "0.0.36", code)
+    found = attention(comfyui, environment.python, "")["live.attention-backends"]
+    assert found.status in ("pass", "info")
+    assert any("xformers, import: not tried: ComfyUI does not use" in line for line in found.evidence)
 
 
 @pytest.mark.gpu

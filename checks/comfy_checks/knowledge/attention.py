@@ -11,7 +11,10 @@ FLAGS = {"sage": "--use-sage-attention", "flash": "--use-flash-attention"}
 
 
 def chosen(s: Snapshot) -> str:
-    """The backend that the launch flags lead to. xformers needs no flag, and pytorch stands in for the rest."""
+    """The backend that the launch flags lead to. xformers needs no flag, and pytorch stands in for the rest.
+
+    An xformers that ComfyUI would pass over is not tried by its live job, and so is never blamed.
+    """
     if named := next((name for name, flag in FLAGS.items() if flag in s.given), None):
         return named
     off = {"--disable-xformers", "--use-pytorch-cross-attention", "--cpu"} & set(s.given)

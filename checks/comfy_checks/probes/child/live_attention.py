@@ -76,11 +76,13 @@ def _flash() -> Attention:
 
 
 def _xformers() -> Attention:
-    import xformers.ops
-
-    # Without its library, ComfyUI does not use it.
+    """Load xformers if ComfyUI would use it: it imports without any error, and has its compiled library."""
+    try:
+        import xformers.ops
+    except Exception as error:
+        raise ImportError(f"ComfyUI does not use an xformers that fails to import: {error}") from error
     if not getattr(xformers, "_has_cpp_library", True):
-        raise ImportError("xformers could not load its compiled library")
+        raise ImportError("ComfyUI does not use an xformers that has no compiled library loaded")
     return functools.partial(xformers.ops.memory_efficient_attention, attn_bias=None)
 
 
