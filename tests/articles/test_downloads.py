@@ -124,6 +124,19 @@ def test_a_mirror_that_is_no_address(install, monkeypatch, value):
     assert "HF_HUB_DISABLE_XET" in judged(install, "downloads.mirror").commands[0]
 
 
+def test_desktop_is_sent_to_its_own_variables_and_to_no_launcher():
+    s = examples()["downloads.offline"].failing()
+    s.install.kind, s.network.mirrors = "desktop", {"HF_ENDPOINT": True}
+    s.python.packages["hf-xet"] = Package("1.8.2")
+    for check, named in [
+        ("downloads.mirror", "HF_HUB_DISABLE_XET=1"),
+        ("downloads.offline", "HF_HUB_OFFLINE"),
+    ]:
+        found = judge(s)[check]
+        assert "Startup Args, Environment Variables" in found.fix and named in found.fix
+        assert "launcher" not in found.fix and not found.commands
+
+
 @pytest.mark.proves("downloads.certificates")
 def test_a_certificate_file_that_is_gone(install, monkeypatch, tmp_path):
     monkeypatch.setenv("CURL_CA_BUNDLE", str(tmp_path / "gone.crt"))

@@ -5,8 +5,7 @@ from __future__ import annotations
 from ...core.i18n import N_, _
 from ...core.skip import need
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.variables import remove_variables
+from ...knowledge.variables import add_variables, remove_variables
 from ..registry import Result, check
 from ..symptoms import if_logged
 from .connection import network
@@ -54,10 +53,7 @@ def mirror(s: Snapshot) -> Result:
             "info",
             _("A mirror is set, and hf_xet can go round it."),
             impact=_("Small files arrive, while large ones may stall at a host under xethub.hf.co."),
-            fix=[
-                _("If they do, add this line to your launcher:"),
-                shell.launcher_line(s, "HF_HUB_DISABLE_XET", "1"),
-            ],
+            fix=[_("If they do:"), *add_variables(s, {"HF_HUB_DISABLE_XET": "1"})],
         )
     return Result("pass", _("The mirror's address is well formed. No connection was tried."), list(mirrors))
 

@@ -9,7 +9,7 @@ from ...core.status import Status
 from ...evidence import required
 from ...evidence.machine import Toolchain, Toolkit
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
+from ...knowledge.variables import add_variables
 from ..registry import NVIDIA, Result, check
 
 
@@ -77,10 +77,7 @@ def install_toolkit(s: Snapshot, version: str | None = None) -> list[str]:
 
 
 def point_at(s: Snapshot, home: str) -> list[str]:
-    return [
-        _("Add this line to your launcher, above the one that starts ComfyUI:"),
-        shell.launcher_line(s, "CUDA_HOME", home),
-    ]
+    return add_variables(s, {"CUDA_HOME": home})
 
 
 @check(

@@ -11,7 +11,7 @@ from ...evidence import required
 from ...evidence.machine import Folder, Toolchain
 from ...evidence.snapshot import Snapshot
 from ...knowledge import shell
-from ...knowledge.variables import remove_variables
+from ...knowledge.variables import add_variables, remove_variables
 from ..registry import NVIDIA, WINDOWS, Result, check
 from .need import cost, demands, toolchain, weight
 
@@ -160,11 +160,8 @@ def _fault(s: Snapshot, folder: Folder) -> str | None:
 
 def _move(s: Snapshot, variables: list[str], name: str) -> list[str]:
     example = f"C:\\{name}" if s.windows else f"/var/tmp/{name}"
-    advice = _(
-        "Make a folder with a plain name on a disk with room, such as {path}, and add to your launcher:",
-        path=example,
-    )
-    return [advice, *(shell.launcher_line(s, variable, example) for variable in variables)]
+    advice = _("Make a folder with a plain name on a disk with room, such as {path}.", path=example)
+    return [advice, *add_variables(s, dict.fromkeys(variables, example))]
 
 
 @check(

@@ -14,7 +14,7 @@ from ...evidence.snapshot import Snapshot
 from ...knowledge import shell
 from ...knowledge.builds import CUDA_13_MIN_ARCH, install_torch, install_triton, rejects_architecture
 from ...knowledge.exit_codes import describe_run, is_crash
-from ...knowledge.variables import remove_variables
+from ...knowledge.variables import add_variables, remove_variables
 from ..registry import NVIDIA, Result, check
 from ..symptoms import more_time_first
 from .package import cost, installed, probed, weight
@@ -195,10 +195,7 @@ def override(s: Snapshot) -> Result:
         name, value = next(iter(variables.items()))
         fix = remove_variables(s, name)
         if lookup.variables:
-            fix += [
-                _("If you do need another ptxas, add this to your launcher:"),
-                shell.launcher_line(s, lookup.variables[0], value),
-            ]
+            fix += [_("If you do need another ptxas:"), *add_variables(s, {lookup.variables[0]: value})]
         return Result(
             "warn",
             _("Triton {version} ignores {name}.", version=probed(s).version, name=name),
