@@ -63,6 +63,23 @@ def test_the_newest_cpu_torch_goes_back_to_a_published_set_and_says_so(arch, dri
     assert request.index.endswith(expected[-5:])
 
 
+@pytest.mark.parametrize(
+    ("torch", "python", "triton", "expected"),
+    [
+        ("2.15.0+cpu", "3.13.9", None, "torch==2.15.0+cu132 torchvision==0.29.2+cu132"),
+        ("2.16.0+cpu", "3.13.9", "3.9.0.post30", "torch==2.16.0+cu132 torchvision==0.29.2+cu132"),
+        ("2.15.0+cpu", "3.15.0", None, "torch==2.15.0+cu132 torchvision==0.29.2+cu132"),
+        ("2.13.0+cu132", "3.13.9", None, "torch==2.13.0+cu132 torchvision==0.28.0+cu132"),
+    ],
+)
+def test_a_torch_that_needs_cu132_keeps_its_version(torch, python, triton, expected):
+    s = machine(torch, python=python)
+    del s.python.packages["triton-windows"]
+    if triton:
+        s.python.packages["triton-windows"] = Package(triton)
+    assert installs(builds.install_torch(s)) == f"{expected} torchaudio==2.11.1+cu132"
+
+
 def test_an_old_torchaudio_is_not_kept_for_a_later_torch():
     s = machine("2.13.0+cpu")
     s.python.packages["torchaudio"] = Package("2.9.1+cu130", ["torch==2.9.1"])
@@ -74,7 +91,7 @@ def test_an_old_torchaudio_is_not_kept_for_a_later_torch():
 @pytest.mark.parametrize(
     ("python", "arch", "said"),
     [
-        ("3.15.0", 89, "one of: 3.10, 3.11, 3.12, 3.13, 3.14."),
+        ("3.16.0", 89, "one of: 3.10, 3.11, 3.12, 3.13, 3.14."),
         ("3.15.0", 61, "no cu126 torch"),
         ("3.8.10", 89, "for Python 3.8.10"),
         ("3.13.9", 35, "a card this old"),
@@ -130,6 +147,7 @@ def test_every_torch_on_every_card_and_python_gets_a_command_that_installs(syste
         ("2.5.1+cu121", "torchvision==0.20.1 torchaudio==2.5.1"),
         ("2.13.0+cu130", "torchvision==0.28.0 torchaudio==2.11.0"),
         ("2.14.1+cu126", "torchvision==0.29.1 torchaudio==2.11.0"),
+        ("2.15.0+cu134", "torchvision==0.29.2 torchaudio==2.11.1"),
     ],
 )
 def test_companions_on_record(torch, expected):
@@ -137,10 +155,10 @@ def test_companions_on_record(torch, expected):
 
 
 def test_past_the_record_pip_chooses_the_companions_and_cannot_change_torch():
-    said, remove, install, *otherwise = install_companions(machine("2.16.0+cu134"), TORCH_FAMILY[1:])
+    said, remove, install, *otherwise = install_companions(machine("2.17.0+cu136"), TORCH_FAMILY[1:])
     assert "let pip choose" in said and remove.endswith("uninstall -y torchvision torchaudio")
-    assert installs([install]) == "torchvision>=0.29.1 torchaudio>=2.11.0 torch==2.16.0+cu134"
-    assert install.endswith("/cu134")
+    assert installs([install]) == "torchvision>=0.29.1 torchaudio>=2.11.0 torch==2.17.0+cu136"
+    assert install.endswith("/cu136")
     assert installs(otherwise) == NEWEST.format("cu130")
 
 

@@ -105,7 +105,7 @@ def test_a_removed_release_and_a_new_cuda_are_reported():
     del listed["pypi"]["triton"]["3.5.0"]
     listed["pypi"]["torch"]["2.16.0"]["cuda"] = "14.0"
     changed = published.with_listing(listed)
-    gone, other = differences(published.record(), changed)
+    gone, other, *_same_torch_in_builds = differences(published.record(), changed)
     assert gone == "pypi: triton 3.5.0 is gone" and other.startswith("pypi: torch 2.16.0 was")
     assert unknown_builds(changed) == ["torch now has a cu140 build: add it to by-hand.json"]
 

@@ -64,12 +64,21 @@ def _builds(s: Snapshot, build: str | None) -> list[str]:
 
 
 def torch_set(s: Snapshot, build: str | None = None, *, newest: bool = False) -> TorchSet | None:
-    """Keep the installed version where the build has it: other compiled packages are tied to it."""
-    current = _torch(s).partition("+")[0]
-    for name in _builds(s, build):
-        if sets := usable_sets(name, s.host.system, _python(s)):
-            return next((one for one in sets if one.torch == current and not newest), sets[0])
-    return None
+    """Choose the torch, torchvision and torchaudio to install: the best build's newest, or the installed torch.
+
+    The installed version stays if a build of the same CUDA major has it, since compiled packages are tied to
+    it. It goes if the installed Triton does not fit it and no other does.
+    """
+    sets = [one for name in _builds(s, build) for one in usable_sets(name, s.host.system, _python(s))]
+    if not sets:
+        return None
+    triton = s.version_of(triton_package(s))
+    if newest or (triton and series(triton) != triton_series(s) and triton_requirement(s) is None):
+        return sets[0]
+    same = [one for one in sets if one.torch == _torch(s).partition("+")[0]]
+    same = [one for one in same if driver_for(one.build) == driver_for(sets[0].build)]
+    # A build that is already installed, and suits the card, is not changed for its sibling.
+    return min(same, key=lambda one: _torch(s) != f"{one.torch}+{one.build}", default=sets[0])
 
 
 def why_no_torch(s: Snapshot, build: str | None = None) -> str:
