@@ -95,7 +95,8 @@ def backend_flags(s: Snapshot) -> Result:
             impact=_("It is slow, and many models and nodes fail on it."),
             fix=[
                 _(
-                    "If your card is supported, unpack ComfyUI's portable build for AMD or Intel into a new folder."
+                    "With an RX 6000 or later, or an Intel Arc, install the torch that ComfyUI's README "
+                    "gives for it, and remove --directml."
                 ),
                 download("comfyui"),
             ],
