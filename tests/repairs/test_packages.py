@@ -104,7 +104,7 @@ def test_a_stale_kitchen_and_a_later_upgrade(make, shelf):
 
     info = install.site / "comfy_kitchen-0.2.28.dist-info"
     later = info.rename(install.site / "comfy_kitchen-0.2.31.dist-info")
-    assert "changed since" in install.undo(expect="refused")["summary"]
+    assert "replaced or removed" in install.undo(expect="refused")["evidence"][0]
     later.rename(info)
     install.undo()
     assert install.tree() == before
