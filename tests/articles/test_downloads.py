@@ -155,6 +155,13 @@ def test_moving_the_cache_leaves_the_token_behind(install, monkeypatch, tmp_path
     assert judged(install, "downloads.token").status == "info"
 
 
+def test_no_token_is_asked_for_while_a_mirror_would_get_it(install, monkeypatch):
+    assert "Save the token" in judged(install, "downloads.token").fix
+    monkeypatch.setenv("HF_ENDPOINT", "https://mirror.invalid")
+    fix = judged(install, "downloads.token").fix
+    assert "in your browser" in fix and "Save the token" not in fix
+
+
 @pytest.mark.proves("downloads.offline")
 def test_the_first_offline_variable_decides(install, monkeypatch):
     monkeypatch.setenv("TRANSFORMERS_OFFLINE", "true")

@@ -66,22 +66,30 @@ def mirror(s: Snapshot) -> Result:
     needs=("network",),
     background=True,
     explains=("download-refused",),
-    decided_by=("HF_TOKEN", "HF_TOKEN_PATH", "HUGGING_FACE_HUB_TOKEN", "HF_HOME"),
+    decided_by=("HF_TOKEN", "HF_TOKEN_PATH", "HUGGING_FACE_HUB_TOKEN", "HF_HOME", "HF_ENDPOINT"),
 )
 def token(s: Snapshot) -> Result:
     """Looks where huggingface_hub does, with the launcher's variables. The token is not kept or tried."""
     found = network(s)
     if found.has_token:
         return Result("pass", _("A token is there. Whether it is valid was not tried."))
+    steps = [
+        _("For a gated model, accept its terms on its page and create a read token in your account."),
+        _("Save the token, and nothing else, as {path}.", path=found.token_file),
+    ]
+    if "HF_ENDPOINT" in found.mirrors:
+        steps = [
+            _(
+                "For a gated model, accept its terms on its page and download it in your browser. "
+                "A token would be sent to the mirror that HF_ENDPOINT names."
+            )
+        ]
     return Result(
         if_logged(s, "download-refused", ["gated"]),
         _("ComfyUI has no Hugging Face token."),
         [_("HF_TOKEN is not set, and {path} does not exist.", path=found.token_file)],
         _("Public models download. Gated ones are refused."),
-        [
-            _("For a gated model, accept its terms on its page and create a read token in your account."),
-            _("Save the token, and nothing else, as {path}.", path=found.token_file),
-        ],
+        steps,
     )
 
 
