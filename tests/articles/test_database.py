@@ -1,4 +1,7 @@
+import contextlib
 import os
+import shutil
+import sqlite3
 
 import pytest
 
@@ -43,11 +46,52 @@ def test_a_newer_database(install):
     assert finding(install).status == "skip"
 
 
+def as_if_killed(path, *statements):
+    """Leave the files as they are while these statements are under way."""
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        for statement in statements:
+            connection.execute(statement)
+        kept = shutil.copytree(path.parent, path.parent.with_name("kept"))
+    shutil.rmtree(path.parent)
+    kept.rename(path.parent)
+
+
 def test_a_write_that_was_cut_off_is_no_damage(install):
     path = make_database(install.root)
+    as_if_killed(path, "PRAGMA cache_size=1", "BEGIN", "UPDATE assets SET name = zeroblob(3000)")
+    os.truncate(path, path.stat().st_size - 100)
+    assert finding(install).status == "pass"
+
+
+@pytest.mark.parametrize("ending", ["-journal", "-wal"])
+def test_damage_that_no_journal_mends(install, ending):
+    path = make_database(install.root)
     os.truncate(path, 4096)
-    write(path.with_name("comfyui.db-journal"), "pages")
-    assert finding(install).status == "skip"
+    write(path.with_name(f"comfyui.db{ending}"), "pages")
+    assert ("damaged" in finding(install).summary, finding(install).repair_id) == (True, "database")
+
+
+def test_a_newer_revision_that_is_still_in_the_log(install):
+    path = make_database(install.root, journal="wal")
+    as_if_killed(path, "UPDATE alembic_version SET version_num = '0009_future'")
+    assert finding(install).evidence == ("0009_future",)
+
+
+def test_a_database_that_another_comfyui_has_locked(install):
+    fcntl = pytest.importorskip("fcntl")
+    path = make_database(install.root)
+    with write(path.with_name("comfyui.db.lock")).open() as lock:
+        assert finding(install).status == "pass"
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        found = finding(install)
+    assert (found.summary, found.repair_id) == (f"Another ComfyUI is using the database {path}.", None)
+
+
+def test_a_database_that_is_read_only(install, monkeypatch):
+    path, access = make_database(install.root), os.access
+    # The tests may run as root, who can write to every file.
+    monkeypatch.setattr(os, "access", lambda file, mode, **more: file != path and access(file, mode, **more))
+    assert (finding(install).status, f"Make {path} writable" in finding(install).fix) == ("warn", True)
 
 
 def test_the_flags_say_where_it_is(install, tmp_path):

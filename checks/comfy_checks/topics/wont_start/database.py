@@ -47,6 +47,20 @@ def database_opens(s: Snapshot) -> Result:
         return Result("pass", _("There is no database file yet."))
     if found.state == "sound":
         return Result("pass", _("{path} opens.", path=found.path))
+    status, impact = _cost(s)
+    if found.state == "locked":
+        fix = [_("Close the other ComfyUI. To run both, give each its own file with --database-url.")]
+        return Result(
+            status, _("Another ComfyUI is using the database {path}.", path=found.path), [], impact, fix
+        )
+    if found.state == "read-only":
+        fix = [_("Make {path} writable, or name another file with --database-url.", path=found.detail)]
+        if status == "fail":
+            # A start may have nothing to write.
+            status, impact = "warn", _("ComfyUI may not start.")
+        return Result(
+            status, _("ComfyUI cannot write to its database {path}.", path=found.path), [], impact, fix
+        )
     rename = _(
         "Close ComfyUI and rename the file. ComfyUI makes a new one. Your workflows and settings are not in it."
     )
@@ -58,6 +72,5 @@ def database_opens(s: Snapshot) -> Result:
     else:
         summary = _("The folder for the database does not exist.")
         fix = [_("Create {path}.", path=s.path(found.path).parent)]
-    status, impact = _cost(s)
     seen = [found.detail] if found.detail else []
     return Result(status, summary, seen, impact, fix, repair="database")

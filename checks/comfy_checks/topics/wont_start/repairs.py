@@ -19,6 +19,7 @@ from ...knowledge.requirements import (
     install_beside_torch,
 )
 from ...repairs.plan import Examination, Move, Needless, PackageRequest, Plan, Repair, by_hand
+from ...repairs.refusal import Refused
 from ...repairs.renames import free_name
 
 
@@ -63,6 +64,9 @@ def database(examined: Examination) -> Plan:
         raise Skip(_("The database could not be examined: {reason}", reason=found.detail))
     if found.state in ("none", "sound"):
         raise Needless(_("Nothing is wrong with the database."))
+    if found.state in ("locked", "read-only"):
+        finding = examined.findings["database.opens"]
+        raise Refused(finding.summary, finding.steps)
     plan = Plan(checks=["database.opens"], afterwards=[_("ComfyUI makes a new database at its next start.")])
     if found.state == "no-folder":
         plan.steps = [_("This creates {path}.", path=examined.s.path(found.path).parent)]
