@@ -71,7 +71,8 @@ def test_pyproject_stands_in_for_requirements(install):
         ("torch==2.13.0", "pass"),
         ("torch==2.4.1", "warn"),
         ("torch==2.13.0+cu126", "warn"),
-        ("xformers", "warn"),
+        ("xformers", "pass"),
+        ("xformers==0.0.28", "warn"),
         ("torch==2.1.0 --index-url https://example.invalid/cu118", "warn"),
         ("torch==2.1.0\\\n --hash=sha256:00", "warn"),
         ("git+https://example.invalid/pytorch.git@main#egg=torch", "warn"),
@@ -248,3 +249,23 @@ def test_which_folders_hold_one_pack(one, other, same):
         for name, project, origin in (one, other)
     ]
     assert run_checks(s, ["nodes.copies"])["nodes.copies"].status == ("warn" if same else "pass")
+
+
+@pytest.mark.parametrize("line", ["torchaudio", "torchaudio==2.4.1", "speech"])
+def test_a_torchaudio_that_comfyui_does_not_list_is_the_packs_need(install, line):
+    install.add("speech", "1.0", "torchaudio")
+    install.node("sound", line)
+    found = install.diagnose()["nodes.requirements"]
+    assert (found.evidence, found.repair_id) == (("sound: torchaudio: not installed",), "node-requirements")
+    (command,) = found.commands
+    assert "--no-deps torchaudio==2.11" in command and "whl/cu130" in command
+    write(install.root / "requirements.txt", "torch\ntorchaudio\n")
+    assert install.diagnose()["nodes.requirements"].status == "pass"
+
+
+def test_a_log_shows_a_torchaudio_that_the_pack_does_not_list(install, tmp_path):
+    folder = install.node("sound")
+    log = write(
+        tmp_path / "a.log", f"Cannot import {folder} module for custom nodes: No module named 'torchaudio'"
+    )
+    assert "--no-deps torchaudio==" in install.diagnose(log=log)["nodes.requirements"].fix

@@ -77,6 +77,30 @@ def test_a_downgrade_leads_with_and_without_a_snapshot(changes, tmp_path, capsys
     assert "fix rollback" in capsys.readouterr().out
 
 
+@pytest.mark.skipif(os.name == "nt", reason="a file's creation cannot be dated back")
+def test_a_packs_pins_are_named_with_the_pack(changes, tmp_path):
+    install = Install(tmp_path / "ComfyUI")
+    write(install.root / "requirements.txt", "torch\nnumpy\ntransformers>=4.50\n")
+    install.add("transformers", "5.0")
+    install.add("numpy", "2.4")
+    dated(1, *install.site.glob("*/RECORD"), install.root / "comfyui_version.py")
+    install.node("masks", "opencv-python")
+    install.add("opencv-python", "5.1", "numpy>=2")
+    install.diagnose().save(tmp_path / "good.json")
+    install.node("captions", "transformers==4.38\nnumpy<2")
+    for name, version in (("transformers", "4.38"), ("numpy", "1.26")):
+        shutil.rmtree(next(install.site.glob(f"{name}-*")))
+        install.add(name, version)
+
+    report = install.diagnose()
+    assert "captions asks for transformers==4.38" in report["requirements.installed"].summary
+    assert "'numpy>=2'" in report["packages.conflicts"].commands[0]
+    for words in ([], [f"--since={tmp_path / 'good.json'}"]):
+        (cause,) = [f for f in changes(f"--comfyui={install.root}", *words) if f["status"] == "warn"]
+        assert sorted(cause["subjects"]) == ["captions", "numpy", "transformers"]
+        assert "captions asks for" in cause["summary"] and "transformers==4.38" in cause["summary"]
+
+
 def test_every_kind_of_change(between):
     old, new = portable(), portable()
     old.python.packages["gone"] = Package("1")

@@ -18,6 +18,7 @@ from ..evidence.changes import Change, Kind
 from ..evidence.snapshot import Snapshot
 from ..knowledge.builds import TORCH_FAMILY
 from ..knowledge.dependencies import needed_by_comfyui
+from ..knowledge.requirements import Requirement, applicable
 
 _SECTION = Section("after-update", "changes")
 _TITLES: dict[Kind, str] = {
@@ -38,6 +39,13 @@ class _Judge:
 
     def __init__(self, s: Snapshot, findings: Sequence[Finding]) -> None:
         self.own = needed_by_comfyui(s)
+        # The node packs' upper limits that the installed versions meet.
+        self.pins = [
+            (pack.name, pin)
+            for pack in s.nodes or []
+            for pin in applicable(s, pack.requirements)
+            if pin.highest and (version := s.version_of(pin.name)) and pin.accepts(version)
+        ]
         # For each subject, the place of its first mention among the ranked findings, and that finding.
         self.named: dict[str, tuple[tuple[int, int], Finding]] = {}
         for number, finding in enumerate(f for f in findings if f.status in ALARMS):
@@ -50,6 +58,15 @@ class _Judge:
 
     def place(self, change: Change) -> tuple[int, int]:
         return self.named[canonicalize_name(change.name)][0]
+
+    def pin(self, change: Change, pack: str) -> Requirement | None:
+        """The requirement of this node pack that would have made pip bring this change about."""
+        pins = (
+            pin
+            for owner, pin in self.pins
+            if (owner, pin.name, change.kind) == (pack, change.name, "packages")
+        )
+        return next((pin for pin in pins if change.before is None or pin.wants_older(change.before)), None)
 
     def weight(self, change: Change) -> int:
         """The lowest comes first."""
@@ -107,25 +124,51 @@ def _group(changes: Sequence[Change], judge: _Judge) -> Finding:
     )
 
 
-def _suspects(changes: Iterable[Change], judge: _Judge) -> list[Finding]:
-    """One finding for the changes of each kind that one of the doctor's findings is about."""
+def _pinned(changes: Sequence[Change], judge: _Judge, named: Finding) -> tuple[list[Change], str]:
+    """The changes that come from the pins of a node pack which this finding names, and a sentence on them."""
+    for pack in named.subjects:
+        pins = {change.name: pin for change in changes if (pin := judge.pin(change, pack))}
+        if not pins.keys().isdisjoint(named.subjects):
+            text = _(
+                "the node pack {node} asks for {pins}", node=pack, pins=", ".join(map(str, pins.values()))
+            )
+            moved = [change for change in changes if judge.pin(change, pack)]
+            return [*moved, *(c for c in changes if (c.kind, c.name) == ("packs", pack))], text
+    return [], ""
+
+
+def _suspects(
+    suspects: Iterable[Change], changes: Sequence[Change], judge: _Judge
+) -> tuple[list[Finding], list[Change]]:
+    """One finding for the changes of each kind that one of the doctor's findings is about, and those changes."""
     groups: dict[tuple[Kind, Finding], list[Change]] = {}
-    for change in sorted(changes, key=judge.place):
+    for change in sorted(suspects, key=judge.place):
         if named := judge.finding(change):
             groups.setdefault((change.kind, named), []).append(change)
-    return [
-        _finding(
-            kind,
-            "warn",
-            _(
-                "A likely cause: {names}.",
-                names=", ".join(first_few(list(dict.fromkeys(c.name for c in group)))),
-            ),
-            group,
-            _("The doctor names it too: {finding}", finding=named),
+    found, told = [], list[Change]()
+    first = next((named for _kind, named in groups), None)
+    for (kind, named), group in groups.items():
+        latest = max(map(_time, group))
+        # What was installed earlier had its part in the fault, but did not bring it about.
+        fresh = [change for change in group if latest - _time(change) <= _PAUSE_SECONDS]
+        if kind == "packages":
+            together = [c for c in changes if c.kind == "packs" or abs(latest - _time(c)) <= _PAUSE_SECONDS]
+            pinned, names = _pinned(together, judge, named)
+        else:
+            pinned, names = [], ""
+        if not (causes := [change for change in pinned or fresh if change not in told]):
+            continue
+        told += causes
+        names = names or ", ".join(first_few(list(dict.fromkeys(change.name for change in causes))))
+        summary = (
+            _("A likely cause: {names}.", names=names)
+            if named is first
+            else _("Another possible cause: {names}.", names=names)
         )
-        for (kind, named), group in groups.items()
-    ]
+        found.append(
+            _finding(kind, "warn", summary, causes, _("The doctor names it too: {finding}", finding=named))
+        )
+    return found, told
 
 
 def between_snapshots(
@@ -133,11 +176,10 @@ def between_snapshots(
 ) -> list[Finding]:
     judge = _Judge(s, findings)
     rest: dict[Kind, list[Change]] = {}
-    for change in sorted((c for c in changes if not judge.finding(c)), key=judge.weight):
+    found, told = _suspects(filter(judge.finding, changes), changes, judge)
+    for change in sorted((c for c in changes if c not in told), key=judge.weight):
         rest.setdefault(change.kind, []).append(change)
-    found = _suspects(filter(judge.finding, changes), judge) + [
-        _group(group, judge) for group in rest.values()
-    ]
+    found += [_group(group, judge) for group in rest.values()]
     for kind in get_args(Kind):
         what = _(_TITLES[kind])
         if names := unknown.get(kind):
@@ -186,11 +228,13 @@ def by_date(changes: Sequence[Change], s: Snapshot, findings: Sequence[Finding])
     # The oldest packages came with the install.
     first = [occasion for occasion in everything if occasion[0].kind == "packages"][-1:]
     suspects: dict[str, Change] = {}
-    for change in (change for occasion in occasions if occasion not in first for change in occasion):
+    recent = [change for occasion in occasions if occasion not in first for change in occasion]
+    for change in recent:
         named = judge.finding(change)
         if named and (named.status == "fail" or _time(occasions[0][0]) - _time(change) < 86400):
             suspects.setdefault(change.name, change)
-    rest = [left for occasion in occasions if (left := [c for c in occasion if c not in suspects.values()])]
+    found, told = _suspects(suspects.values(), recent, judge)
+    rest = [left for occasion in occasions if (left := [c for c in occasion if c not in told])]
     limits = _(
         "The install keeps no record of removed packages, of most earlier versions, or of the driver. "
         "Once ComfyUI works, save a snapshot with doctor --save=FILE, and next time give it to --since."
@@ -198,4 +242,4 @@ def by_date(changes: Sequence[Change], s: Snapshot, findings: Sequence[Finding])
     read: dict[Kind, object] = {"packages": s.python, "packs": s.nodes}
     unknown = [_not_known(kind) for kind, evidence in read.items() if evidence is None]
     unknown += [no_record(limits)]
-    return [*_suspects(suspects.values(), judge), *(_group(group, judge) for group in rest), *unknown]
+    return [*found, *(_group(group, judge) for group in rest), *unknown]

@@ -53,22 +53,34 @@ def _at_least(name: str, torch: str) -> str:
     return f"{name}>={fitting[-1]}" if fitting else name
 
 
+def _release(s: Snapshot) -> tuple[str, str | None] | None:
+    """The installed torch's version and build, if the record covers builds of its kind."""
+    torch = s.python.torch.version if s.python and s.python.torch else ""
+    found = re.fullmatch(r"(\d+\.\d+\.\d+)(?:\+(cu\d+|cpu))?", torch)
+    return (found[1], found[2]) if found and s.vendor in (None, "nvidia", "apple") else None
+
+
+def companion_for(s: Snapshot, name: str) -> tuple[str, str | None] | None:
+    """The known version of torchvision or torchaudio for the installed torch, and its index unless that is PyPI."""
+    if s.python is None or (found := _release(s)) is None:
+        return None
+    release, build = found
+    versions = record().companions(build or PYPI, name, release, s.host.system, s.python.version)
+    return (versions[0], torch_index(build) if build else None) if versions else None
+
+
 def install_companions(s: Snapshot, names: Sequence[str]) -> list[str]:
     """torchvision or torchaudio for the installed torch, which stays as it is."""
     torch = s.python.torch.version if s.python and s.python.torch else ""
-    found = re.fullmatch(r"(\d+\.\d+\.\d+)(?:\+(cu\d+|cpu))?", torch)
-    if found is None or s.python is None or s.vendor not in (None, "nvidia", "apple"):
+    if (found := _release(s)) is None:
         return [
             _("Install {names} from the same place as your torch, with --no-deps.", names=", ".join(names))
         ]
-    release, build = found.groups()
+    release, build = found
     index = ["--index-url", torch_index(build)] if build else []
-    fitting = {
-        name: record().companions(build or PYPI, name, release, s.host.system, s.python.version)
-        for name in names
-    }
-    if all(fitting.values()):
-        pins = [f"{name}=={versions[0]}" for name, versions in fitting.items()]
+    fitting = {name: known[0] for name in names if (known := companion_for(s, name))}
+    if len(fitting) == len(names):
+        pins = [f"{name}=={version}" for name, version in fitting.items()]
         return [
             _("Close ComfyUI and install the build that belongs to your torch:"),
             shell.pip(s, "install", "--force-reinstall", "--no-deps", *pins, *index),
@@ -80,7 +92,7 @@ def install_companions(s: Snapshot, names: Sequence[str]) -> list[str]:
     return [
         _(
             "This doctor knows no {names} for torch {torch}, so let pip choose. Close ComfyUI first:",
-            names=", ".join(name for name in names if not fitting[name]),
+            names=", ".join(name for name in names if name not in fitting),
             torch=torch,
         ),
         *([shell.pip(s, "uninstall", "-y", *present)] if present else []),

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
+from ..core.i18n import _
 from ..core.records import plain_data
-from ..core.versions import major
+from ..core.versions import major, numbers
 from ..evidence.snapshot import Snapshot
 from .compiled import PACKAGES
 from .published import TORCH_FAMILY
@@ -14,9 +15,9 @@ from .variants import installed_variants
 
 TRITONS = ("triton", "triton-windows")
 # Each release of these demands one torch, and pip fetches it.
-BRING_TORCH = (*TORCH_FAMILY, "xformers", "vllm")
+BRING_TORCH = (*TORCH_FAMILY, "vllm")
 # By its bare name pip gets no wheel, an old one, or another project. Nodes mostly work without them.
-NEED_A_BUILD = (*TRITONS, "sageattention", "flash-attn", "nunchaku")
+NEED_A_BUILD = (*TRITONS, "sageattention", "flash-attn", "nunchaku", "xformers")
 # The packages that compare these versions as they are imported, and raise. ComfyUI imports them at its start.
 _ENFORCED = {
     "transformers": (
@@ -47,9 +48,54 @@ class Conflict:
         return self.wanted.name in _ENFORCED.get(self.owner, ())
 
 
+@plain_data(frozen=True)
+class Demand:
+    """A requirement, and who has it. `package` is set if that is an installed package."""
+
+    owner: str
+    wanted: Requirement
+    package: str | None = None
+
+
 def dependencies_of(s: Snapshot, name: str) -> list[Requirement]:
     package = s.python.packages.get(name) if s.python else None
     return list(dict.fromkeys(applicable(s, package.requires))) if package else []
+
+
+def demands_a_torch(s: Snapshot, wanted: Requirement) -> bool:
+    """Whether pip may replace torch to install this. Since 0.0.35, xformers accepts every torch from 2.10 on."""
+    if wanted.name == "xformers":
+        return wanted.wants_older("0.0.35") or numbers(s.version_of("torch"), 2) < (2, 10)
+    return wanted.name in BRING_TORCH
+
+
+def demands(s: Snapshot) -> list[Demand]:
+    """Every requirement in the install: ComfyUI's, the node packs' and the installed packages'."""
+    found = [Demand("ComfyUI", wanted) for wanted in comfyui_requirements(s)]
+    found += [Demand(pack.name, r) for pack in s.nodes or [] for r in applicable(s, pack.requirements)]
+    for name, package in s.python.packages.items() if s.python else ():
+        found += [Demand(f"{name} {package.version}", wanted, name) for wanted in dependencies_of(s, name)]
+    return list(dict.fromkeys(found))
+
+
+def holding_back(s: Snapshot, wanted: Requirement) -> list[tuple[str, Requirement]]:
+    """The node packs whose requirement the installed version meets, and that rule out what is wanted."""
+    version = s.version_of(wanted.name)
+    return [
+        (pack.name, pin)
+        for pack in s.nodes or []
+        for pin in applicable(s, pack.requirements)
+        if version and pin.name == wanted.name and pin.accepts(version) and pin.excludes(wanted)
+    ]
+
+
+def pins_return(packs: Collection[str]) -> list[str]:
+    """The step that keeps these node packs from bringing their old versions back."""
+    text = _(
+        "Installing the requirements of {names} brings this back. Update that node pack, or turn it off.",
+        names=", ".join(packs),
+    )
+    return [text] if packs else []
 
 
 def closure(s: Snapshot, names: Iterable[str]) -> set[str]:

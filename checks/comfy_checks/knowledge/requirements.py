@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from ..core.versions import series
 from ..evidence.machine import System
 from ..evidence.snapshot import Snapshot
 from . import shell
+from .variants import variants_of
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement as ParsedLine
@@ -31,6 +33,14 @@ _PACKAGE_OF = {
     "skimage": "scikit-image",
     "sklearn": "scikit-learn",
     "OpenGL": "pyopengl",
+    "git": "gitpython",
+    "bs4": "beautifulsoup4",
+    "fitz": "pymupdf",
+    "hydra": "hydra-core",
+    "open_clip": "open-clip-torch",
+    "whisper": "openai-whisper",
+    "pywt": "pywavelets",
+    "google": "protobuf",
 }
 _PLATFORMS = {
     "windows": ("win32", "Windows", "nt", "AMD64"),
@@ -161,6 +171,13 @@ def package_of(module: str) -> str:
     """The usual name of the package that installs a module."""
     top = module.partition(".")[0]
     return _PACKAGE_OF.get(top) or canonicalize_name(top)
+
+
+def provides(package: str, module: str) -> bool:
+    """Whether a package installs this module, as far as their names tell."""
+    usual, name = package_of(module), canonicalize_name(package)
+    plain = re.sub(r"^python-|^py-?|-python$|-py$", "", name)
+    return usual in (plain, *variants_of(name))
 
 
 def asked_of(s: Snapshot, package: str, dependency: str) -> list[Requirement]:

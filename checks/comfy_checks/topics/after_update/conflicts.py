@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from ...core.i18n import N_, _
 from ...core.skip import need
 from ...core.text import first_few
@@ -17,13 +15,14 @@ from ...knowledge.dependencies import (
     comfyui_conflicts,
     conflicts,
     failed_imports,
+    holding_back,
     mending,
     missing_below,
     needed_by_packs,
+    pins_return,
 )
 from ...knowledge.requirements import (
     Requirement,
-    applicable,
     comfyui_requirements,
     install_beside_torch,
     unmet,
@@ -31,29 +30,20 @@ from ...knowledge.requirements import (
 from ..registry import Result, check
 
 
-def _pins(s: Snapshot, conflict: Conflict) -> Iterator[tuple[str, Requirement]]:
-    """The node packs' requirements that the installed version meets, and that rule out what is wanted."""
-    for pack in s.nodes or []:
-        for pin in applicable(s, pack.requirements):
-            same = pin.name == conflict.wanted.name
-            if (
-                same
-                and conflict.installed
-                and pin.accepts(conflict.installed)
-                and pin.excludes(conflict.wanted)
-            ):
-                yield pack.name, pin
-
-
 def _lines(s: Snapshot, conflict: Conflict) -> list[str]:
     owner = f"{conflict.owner} {s.version_of(conflict.owner)}"
     return [
         _("{package} needs {requirement}", package=owner, requirement=unmet(s, conflict.wanted)),
-        *(_("The node pack {node} asks for {pin}.", node=pack, pin=pin) for pack, pin in _pins(s, conflict)),
+        *(
+            _("The node pack {node} asks for {pin}.", node=pack, pin=pin)
+            for pack, pin in holding_back(s, conflict.wanted)
+        ),
     ]
 
 
-def _for_packs(s: Snapshot, found: list[Conflict], missing: list[Requirement]) -> list[str]:
+def _for_packs(
+    s: Snapshot, found: list[Conflict], missing: list[Requirement], pinning: list[str]
+) -> list[str]:
     """Only ever forward: going back to an old version is how these conflicts arise."""
     fix = [_("If your node packs work, change nothing.")]
     if missing:
@@ -63,7 +53,19 @@ def _for_packs(s: Snapshot, found: list[Conflict], missing: list[Requirement]) -
     special = (*BRING_TORCH, *NEED_A_BUILD, *(requirement.name for requirement in comfyui_requirements(s)))
     if names := [name for name in dict.fromkeys(older) if from_an_index(s, name) and name not in special]:
         fix += [_("Close ComfyUI and update them:"), install_beside_torch(s, "--upgrade", *names)]
-    return fix
+    # ComfyUI's own packages move only to a version that it accepts too.
+    shared = [
+        str(c.wanted)
+        for c in found
+        if c.installed and c.wanted.wants_newer(c.installed) and c.wanted.name not in BRING_TORCH
+        for own in comfyui_requirements(s)
+        if own.name == c.wanted.name and not own.excludes(c.wanted)
+    ]
+    if shared:
+        fix += [_("If one fails, close ComfyUI and run:"), install_beside_torch(s, *dict.fromkeys(shared))]
+    if len(fix) == 1:
+        fix += [_("If one fails, update that node pack, or turn it off.")]
+    return fix + pins_return(pinning)
 
 
 @check(
@@ -98,7 +100,9 @@ def package_conflicts(s: Snapshot) -> Result:
     seen = first_few(
         [line for conflict in dict.fromkeys([*own, *packs, *found]) for line in _lines(s, conflict)]
     )
-    pinning = list(dict.fromkeys(pack for conflict in worst for pack, _pin in _pins(s, conflict)))
+    pinning = list(
+        dict.fromkeys(pack for conflict in worst for pack, _pin in holding_back(s, conflict.wanted))
+    )
     subjects = [
         *(conflict.wanted.name for conflict in worst),
         *(conflict.owner for conflict in worst),
@@ -112,12 +116,7 @@ def package_conflicts(s: Snapshot) -> Result:
             fix += [install_beside_torch(s, *wanted)]
         else:
             fix += [_("They were made for another torch. Update torch, or install older versions of them.")]
-        if pinning:
-            again = _(
-                "Installing the requirements of {names} brings this back. Update that node pack, or turn it off.",
-                names=", ".join(pinning),
-            )
-            fix.append(again)
+        fix += pins_return(pinning)
         errors = failed_imports(s, (conflict.owner for conflict in own))
         seen += [f"import {name}: {error[0]}" for name, error in errors.items()]
         impact = (
@@ -141,7 +140,7 @@ def package_conflicts(s: Snapshot) -> Result:
             _("Packages that node packs need lack what they ask for: {names}.", names=owners),
             seen,
             _("Nodes that use it may fail. Other workflows still run."),
-            _for_packs(s, packs, missing),
+            _for_packs(s, packs, missing, pinning),
             subjects=subjects,
             repair="node-requirements" if missing else None,
         )

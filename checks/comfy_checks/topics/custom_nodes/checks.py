@@ -11,11 +11,10 @@ from ...evidence import required
 from ...evidence.contents import NodePack
 from ...evidence.snapshot import Snapshot
 from ...knowledge.builds import TORCH_FAMILY
-from ...knowledge.dependencies import BRING_TORCH
+from ...knowledge.dependencies import demands_a_torch
 from ...knowledge.requirements import (
     Requirement,
     comfyui_requirements,
-    install_beside_torch,
     unmet,
 )
 from ...knowledge.variants import VARIANTS
@@ -71,11 +70,12 @@ def folders(s: Snapshot) -> Result:
 
 
 def _brings_torch(s: Snapshot, pack: NodePack, requirement: Requirement) -> bool:
-    if requirement.name not in BRING_TORCH:
+    own_xformers = requirement.name == "xformers" and requirement.name in pack.elsewhere
+    if not (own_xformers or demands_a_torch(s, requirement)):
         return False
     version = s.version_of(requirement.name)
     if version is None:
-        # A missing torchvision or torchaudio is ComfyUI's own trouble.
+        # The checks of the requirements name the build of torchvision or torchaudio that fits.
         return requirement.name not in TORCH_FAMILY
     if requirement.name in pack.elsewhere:
         return requirement.name in TORCH_FAMILY
@@ -151,7 +151,7 @@ def conflicts(s: Snapshot) -> Result:
     _PROBLEM,
     section="requirements",
     needs=("python", "nodes"),
-    explains=("node-import", "node-missing-module", "node-dependency"),
+    explains=("node-missing-module", "node-dependency"),
     same=("node_pack", "module"),
 )
 def requirements(s: Snapshot) -> Result:
@@ -170,15 +170,11 @@ def requirements(s: Snapshot) -> Result:
             by_node[pack.name].append(requirement)
     fix: list[str] = []
     for node, wanted in list(by_node.items())[:_COMMANDS]:
-        command = install_beside_torch(s, *needs.for_pip(s, wanted))
-        fix += [_("If you use {node}, close ComfyUI and run:", node=node), command]
+        fix += needs.install_steps(s, node, wanted)
     if by_node and any(wanted.name in VARIANTS["cv2"] for _pack, wanted in needs.asked_for(s)):
         fix.append(_("pip may bring a second OpenCV along with these. The repair does not."))
     if by_hand:
-        nodes = ", ".join(first_few(list(dict.fromkeys(by_hand))))
-        fix.append(
-            _("These get packages from their own addresses, so follow their README: {names}.", names=nodes)
-        )
+        fix.append(needs.see_readme(by_hand))
     seen = [f"{pack.name}: {unmet(s, requirement)}" for pack, requirement in lacking]
     seen += [
         _("{node}: nothing is installed from the address in {place}", node=pack.name, place=place)
@@ -194,5 +190,7 @@ def requirements(s: Snapshot) -> Result:
             *(pack.name for pack, _what in (*lacking, *absent)),
             *(requirement.name for _pack, requirement in lacking),
         ],
-        repair="node-requirements" if by_node else None,
+        repair="node-requirements"
+        if any(needs.repairable(s, pack, by_node.get(pack.name, ())) for pack, _r in lacking)
+        else None,
     )

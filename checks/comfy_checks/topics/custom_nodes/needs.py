@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from ...core.i18n import _
+from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import NodePack
 from ...evidence.snapshot import Snapshot
-from ...knowledge.dependencies import BRING_TORCH, NEED_A_BUILD
-from ...knowledge.requirements import Requirement, applicable, comfyui_requirements
+from ...knowledge.compiled import COMPANIONS, companion_for, install_companions
+from ...knowledge.dependencies import BRING_TORCH, NEED_A_BUILD, closure, demands_a_torch
+from ...knowledge.requirements import (
+    Requirement,
+    applicable,
+    comfyui_requirements,
+    install_beside_torch,
+    package_of,
+)
 from ...knowledge.variants import best_variant, installed_variants, variants_of
 
 Asked = list[tuple[NodePack, Requirement]]
@@ -34,7 +43,7 @@ def clashes(s: Snapshot, asked: Asked) -> dict[str, tuple[_Demand, _Demand]]:
         *(("ComfyUI", w) for w in comfyui_requirements(s)),
         *((p.name, w) for p, w in asked),
     ]:
-        if requirement.name not in BRING_TORCH:
+        if not demands_a_torch(s, requirement):
             demands[requirement.name].append((owner, requirement))
     found = {}
     for name, owners in demands.items():
@@ -58,21 +67,57 @@ def _lacks(s: Snapshot, requirement: Requirement) -> bool:
     return not installed_variants(s, requirement.name)
 
 
+def _companions(s: Snapshot, pack: NodePack, *, in_log: bool) -> list[Requirement]:
+    """torchvision and torchaudio, if they are missing and the pack or one of its packages needs them."""
+    if not (missing := [name for name in COMPANIONS if not s.version_of(name)]):
+        return []
+    needed = closure(s, (requirement.name for requirement in applicable(s, pack.requirements)))
+    # Many packs do not list them, since ComfyUI used to bring both.
+    hits = s.log.hits if s.log and in_log else []
+    needed |= {package_of(h.values.get("module", "")) for h in hits if h.values.get("node_pack") == pack.name}
+    # No pin: only the build that belongs to the installed torch works.
+    return [Requirement(name) for name in missing if name in needed]
+
+
 def lacking(s: Snapshot) -> Asked:
     asked = asked_for(s)
     disputed = clashes(s, asked)
     comfyuis_own = {requirement.name for requirement in comfyui_requirements(s) if _lacks(s, requirement)}
-    return [
+    found = [
         (pack, requirement)
         for pack, requirement in asked
-        if requirement.name not in (*BRING_TORCH, *NEED_A_BUILD, *comfyuis_own)
+        if requirement.name not in (*BRING_TORCH, *NEED_A_BUILD)
         and not (requirement.name in disputed and s.version_of(requirement.name))
         and _lacks(s, requirement)
     ]
+    found += [(pack, r) for pack in required.packs(s) for r in _companions(s, pack, in_log=True)]
+    return [(pack, requirement) for pack, requirement in found if requirement.name not in comfyuis_own]
+
+
+def repairable(s: Snapshot, pack: NodePack, wanted: Iterable[Requirement]) -> bool:
+    """Whether the repair would install one of these. It plans without a trial start, and guesses no build."""
+    seen = _companions(s, pack, in_log=s.trial is None)
+    return any(r.name not in COMPANIONS or (r in seen and companion_for(s, r.name)) for r in wanted)
+
+
+def install_steps(s: Snapshot, node: str, wanted: Sequence[Requirement]) -> list[str]:
+    """The commands that install these for a pack, and leave torch as it is."""
+    steps = []
+    if companions := [requirement.name for requirement in wanted if requirement.name in COMPANIONS]:
+        steps += [_("{node} needs {names}.", node=node, names=", ".join(companions))]
+        steps += install_companions(s, companions)
+    if lines := for_pip(s, (requirement for requirement in wanted if requirement.name not in COMPANIONS)):
+        steps += [_("If you use {node}, close ComfyUI and run:", node=node), install_beside_torch(s, *lines)]
+    return steps
+
+
+def see_readme(nodes: Iterable[str]) -> str:
+    names = ", ".join(first_few(list(dict.fromkeys(nodes))))
+    return _("These get packages from their own addresses, so follow their README: {names}.", names=names)
 
 
 def from_own_address(pack: NodePack, requirement: Requirement) -> bool:
-    return pack.own_index or requirement.name in pack.elsewhere
+    return requirement.name not in COMPANIONS and (pack.own_index or requirement.name in pack.elsewhere)
 
 
 def for_pip(s: Snapshot, wanted: Iterable[Requirement]) -> list[str]:

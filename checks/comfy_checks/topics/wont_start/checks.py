@@ -11,6 +11,7 @@ from ...evidence.contents import Port
 from ...evidence.snapshot import Snapshot
 from ...knowledge import shell
 from ...knowledge.compiled import COMPANIONS, install_companions
+from ...knowledge.dependencies import holding_back, pins_return
 from ...knowledge.exit_codes import how_it_ended
 from ...knowledge.requirements import (
     SAME_MODULE,
@@ -88,6 +89,7 @@ def _install(s: Snapshot, wanted: list[Requirement]) -> list[str]:
     section="requirements-outdated",
     also_in={"blank-page": "version"},
     needs=("facts", "python"),
+    uses=("nodes",),
     requires=("python.starts",),
     stops_start=True,
     settles=("requirement-missing", "requirements-behind"),
@@ -115,6 +117,10 @@ def requirements_installed(s: Snapshot) -> Result:
         return Result("pass", _("No package from requirements.txt is missing or too old."))
     seen, fix = first_few([unmet(s, requirement) for requirement in wanted]), _install(s, wanted)
     names = [requirement.name for requirement in wanted]
+    pins = [held for requirement in outdated for held in holding_back(s, requirement)]
+    pinning = list(dict.fromkeys(pack for pack, _pin in pins))
+    seen += first_few([_("The node pack {node} asks for {pin}.", node=pack, pin=pin) for pack, pin in pins])
+    fix += pins_return(pinning)
     # The repair leaves torch's companions alone.
     repair = "requirements" if set(names) - set(COMPANIONS) else None
     if missing:
@@ -130,7 +136,21 @@ def requirements_installed(s: Snapshot) -> Result:
         )
     if outdated:
         summary = _("ComfyUI's code is newer than its packages.")
-        return Result("warn", summary, seen, _("ComfyUI may not start."), fix, subjects=names, repair=repair)
+        if pins:
+            summary = _(
+                "The node pack {node} asks for {pin}, which is too old for ComfyUI.",
+                node=pins[0][0],
+                pin=pins[0][1],
+            )
+        return Result(
+            "warn",
+            summary,
+            seen,
+            _("ComfyUI may not start."),
+            fix,
+            subjects=[*names, *pinning],
+            repair=repair,
+        )
     summary = _("Some non-essential packages are missing or old.")
     return Result(
         "info",
