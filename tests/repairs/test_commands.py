@@ -118,7 +118,6 @@ def test_other_makers_get_no_nvidia_repair(shown, repair):
         ["fix", "no-such-repair"],
         ["fix", "--apply"],
         ["fix", "caches", "--apply", "--snapshot=saved.json"],
-        ["fix", "caches", "--apply", "--comfyui="],
         ["fix", "--snapshot=no-such.json"],
         ["fix", "--comfyui=no-such-folder"],
         ["undo", "--comfyui=."],

@@ -61,7 +61,7 @@ def test_the_plan_shows_no_secret_and_the_copy_keeps_the_launchers_own(tmp_path)
     assert planned(tmp_path, "run.bat", script) == script.replace(b" --password hunter2", b"")
     target, s = locate(tmp_path), portable()
     s.host.system, s.launch = "windows" if tmp_path.drive else "linux", target.launch
-    shown = RepairRun(REPAIRS[0], lambda quick: Examination(s, {}, target), None, None, None, 1, print).show()
+    shown = RepairRun(REPAIRS[0], lambda thorough: Examination(s, {}, target), None, None, 1, print).show()
     assert " set HF_TOKEN=<removed>" in shown.diff
     assert "--password" in shown.steps[0] and "hunter2" not in repr(shown)
 

@@ -19,6 +19,7 @@ from ..output import terminal
 from ..output.outcome import show_steps
 from ..output.subject import install_rows
 from ..probes.history import read_history
+from ..topics.after_update.repairs import same_install
 from .options import add_options, chosen_options
 from .result import Result, print_json
 from .target import named
@@ -39,7 +40,7 @@ def run(options: argparse.Namespace) -> Result:
         # The saved one has no secrets in its flags, so this one must not have them either.
         changes, unknown = compare(old, build(Snapshot, snapshot_data(s)))
         findings = suspects.between_snapshots(changes, unknown, s, today.findings)
-        if any(change.kind == "packages" for change in changes):
+        if any(change.kind == "packages" for change in changes) and same_install(old, s):
             back = shell.again(s, "fix", "rollback", f"--to={reader_path(options.since).absolute()}")
             next_steps = [_("To see how the packages can be put back:"), back]
     elif "snapshot" in named(options):

@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from ..api import DEFAULT_TIMEOUT, diagnose
+from ..api import DEFAULT_TIMEOUT, Report, diagnose, judge
 from ..core.errors import InputError
+from ..core.files import reader_path
 from ..core.i18n import _, current_language
 from ..core.skip import Skip
 from ..core.status import ALARMS
-from ..diagnosis.gather import parts_for
-from ..diagnosis.run import run_checks
+from ..diagnosis.gather import gather
 from ..evidence import required
+from ..evidence.snapshot import Snapshot
 from ..output import terminal
 from ..output.outcome import show_steps
 from ..output.progress import shown
-from ..probes.host import this_system
 from ..probes.install import Target
+from ..probes.workflow_request import WorkflowRequest
 from ..repairs.journal import Journal
-from ..repairs.plan import Examination, Option
+from ..repairs.plan import Examination, Option, Repair
 from ..repairs.run import RepairRun
 from ..topics.registry import all_checks, all_repairs
 from .options import add_options
+from .questions import drop_early_keys, yes_or_no
 from .result import Result, concluded, print_json
 from .target import find_install, install_to_change, named
 
@@ -60,7 +65,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "repair", nargs="?", metavar="ID", choices=list(all_repairs()), help=", ".join(all_repairs())
     )
-    add_options(parser.add_argument, "comfyui", "python", "snapshot", "timeout")
+    add_options(parser.add_argument, "comfyui", "python", "args", "snapshot", "timeout")
     for name, users in _options().items():
         parser.add_argument(
             f"--{name}",
@@ -71,30 +76,69 @@ def configure(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument("--apply", action="store_true", help=_("make the change, and check that it worked"))
     parser.add_argument(
+        "--start",
+        action="store_true",
+        help=_("also load your node packs in each trial start; this runs their code"),
+    )
+    parser.add_argument(
         "--force",
         action="store_true",
         help=_("make the edit of kitchen-unlock without comparing the backends first"),
     )
 
 
-def _examine(
-    where: dict[str, str],
-    target: Target | None,
-    timeout: float,
-    progress: Callable[[str], None],
-    quick: bool = False,
-) -> Examination:
-    found = diagnose(
-        where.get("comfyui"),
-        python=where.get("python"),
-        snapshot=where.get("snapshot"),
-        workflow=where.get("workflow"),
-        quick=quick,
-        timeout=timeout,
-        lang=current_language(),
-        progress=progress,
-    )
-    return Examination(found._snapshot, {finding.check: finding for finding in found.findings}, target)
+def _examination(report: Report, target: Target | None) -> Examination:
+    return Examination(report._snapshot, {finding.check: finding for finding in report.findings}, target)
+
+
+@dataclass
+class _Examiner:
+    """Examines the install for `fix`. ComfyUI is started for a trial only where the result is needed."""
+
+    where: dict[str, str]
+    args: str | None
+    workflow: str | None
+    target: Target | None
+    start: bool
+    timeout: float
+    progress: Callable[[str], None]
+
+    def before(self, repair: Repair | None) -> Examination:
+        """Gather what this repair's plan needs, or with no repair, all that the doctor does."""
+        quick = repair is not None and repair.quick and not self.workflow
+        no_trial = [id for id, check in all_checks().items() if "trial" not in check.needs]
+        report = diagnose(
+            self.where.get("comfyui"),
+            python=self.where.get("python"),
+            snapshot=self.where.get("snapshot"),
+            args=self.args,
+            workflow=self.workflow,
+            only=no_trial if repair and not quick else (),
+            quick=quick,
+            start=self.start and (repair is None or self.workflow is not None),
+            timeout=self.timeout,
+            lang=current_language(),
+            progress=self.progress,
+        )
+        return _examination(report, self.target)
+
+    def after(self, target: Target, before: Snapshot) -> Examination:
+        request = WorkflowRequest.read(reader_path(self.workflow), None) if self.workflow else None
+        s = gather(target, "default", self.timeout, self.progress, workflow=request, start=self.start)
+        # This repair is unfinished only because it is being checked.
+        s.unfinished_repairs = before.unfinished_repairs
+        return _examination(judge(s), target)
+
+
+def _may_run_packs(options: argparse.Namespace, target: Target | None, *, needed: bool) -> bool:
+    """Whether the reader allows the node packs to run: by --start, or at a terminal by a yes."""
+    at_terminal = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() and not options.json
+    if options.start or not (needed and at_terminal and target and not target.running):
+        return bool(options.start)
+    drop_early_keys()
+    with contextlib.suppress(EOFError):
+        return yes_or_no(_("Load your node packs in the trial start? This runs their code."))
+    return False
 
 
 def _unexamined(examined: Examination) -> str | None:
@@ -147,43 +191,53 @@ def _list(examined: Examination, *, as_json: bool) -> int:
         terminal.line(console, unexamined)
     elif not called:
         terminal.line(console, _("No finding calls for a repair."), style="bold")
-    left = [id for id, f in examined.findings.items() if f.status in ALARMS and not f.repair_id]
-    if left:
-        terminal.line(console, _("The doctor gives the manual steps for: {checks}", checks=", ".join(left)))
+    left = [
+        finding
+        for finding in examined.findings.values()
+        if finding.status in ALARMS and not finding.repair_id
+    ]
+    if manual := [finding.check for finding in left if finding.steps]:
+        terminal.line(console, _("The doctor gives the manual steps for: {checks}", checks=", ".join(manual)))
+    if rest := [finding.check for finding in left if not finding.steps]:
+        terminal.line(console, _("The doctor also reports: {checks}", checks=", ".join(rest)))
     return status
 
 
 def run(options: argparse.Namespace) -> Result:
     if (options.apply or options.force) and not options.repair:
         raise InputError(_("Name one repair: {ids}", ids=", ".join(all_repairs())))
-    where, given = named(options), _given(options)
+    where, given, args = named(options), _given(options), options.comfy_args
+    chosen = all_repairs().get(options.repair)
     # A snapshot holds its workflow already.
-    if "workflow" in given and "snapshot" not in where:
-        where["workflow"] = given["workflow"][0]
+    workflow = given["workflow"][0] if "workflow" in given and "snapshot" not in where else None
     timeout = DEFAULT_TIMEOUT if options.comfy_timeout is None else options.comfy_timeout
     target = None
     if options.apply:
-        target = install_to_change(where)
+        target = install_to_change(where, args)
     elif "snapshot" not in where:
-        target = find_install(where)
+        target = find_install(where, args)
+    start = _may_run_packs(
+        options, target, needed=bool(workflow or (chosen and chosen.for_packs and options.apply))
+    )
     with shown(quiet=options.json) as progress:
-        if options.repair:
+        examiner = _Examiner(where, args, workflow, target, start, timeout, progress)
+        if chosen:
             vital = frozenset(
                 id for id, check in all_checks().items() if check.stops_start and not check.transient
             )
             repair = RepairRun(
-                all_repairs()[options.repair],
-                lambda quick: _examine(where, target, timeout, progress, quick),
-                run_checks,
+                chosen,
+                lambda thorough: examiner.before(None if thorough else chosen),
+                examiner.after,
                 vital,
-                lambda ids: parts_for(ids, this_system()),
                 timeout,
                 progress,
                 given,
+                start,
             )
             outcome = repair.apply(target, force=options.force) if target and options.apply else repair.show()
         else:
-            examined = _examine(where, target, timeout, progress)
+            examined = examiner.before(None)
     if not options.repair:
         return Result(_list(examined, as_json=options.json))
     if options.in_menu and outcome.kind == "planned":

@@ -14,22 +14,23 @@ import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from ..core.i18n import _
 from ..core.threads import two_at_a_time
 from ..core.versions import numbers, series
-from ..evidence.install import Interpreter
+from ..evidence import required
 from ..evidence.journal import PackageChange
 from ..evidence.snapshot import Snapshot
 from ..knowledge.builds import TORCH_FAMILY
+from ..knowledge.dependencies import demands
 from ..knowledge.exit_codes import describe_run
-from ..knowledge.requirements import applicable
+from ..knowledge.requirements import Requirement, applicable
+from ..knowledge.variants import variants_of
 from ..probes.install.pythons import kind_of
 from ..probes.runner import Runner
 from .downloads import Downloads
+from .nearest import ceilings
 from .plan import PackageRequest
 from .progress import PipProgress
 from .refusal import Refused
@@ -46,9 +47,13 @@ _WORTH_SPLITTING_BYTES = 100 * 2**20
 
 class Installer:
     def __init__(
-        self, python: Interpreter, request: PackageRequest, runner: Runner, progress: Callable[[str], None]
+        self, s: Snapshot, request: PackageRequest, runner: Runner, progress: Callable[[str], None]
     ) -> None:
-        self.python, self.request, self.progress = python, request, progress
+        python = required.python(s)
+        self.s, self.python, self.request, self.progress = s, python, request, progress
+        # The requirements of each release that pip chose, and the limits that keep upgrades small.
+        self._requires: dict[tuple[str, str], list[str]] = {}
+        self.ceilings: dict[str, Requirement] = {}
         self.downloads = Downloads(runner.folder())
         temp = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.downloads.temp))
         self.runner = dataclasses.replace(
@@ -71,7 +76,8 @@ class Installer:
 
     def _run(self, failure: str, *words: str, env: Mapping[str, str] | None = None) -> list[str]:
         folder = self.runner.folder()
-        (folder / _CONSTRAINTS).write_text("\n".join(self.request.constraints), "utf-8")
+        limits = [*self.request.constraints, *map(str, self.ceilings.values())]
+        (folder / _CONSTRAINTS).write_text("\n".join(limits), "utf-8")
         watcher = PipProgress(folder / "printed.txt", self.progress, self.downloads.keep)
         run = dataclasses.replace(self.runner, env={**self.runner.env, **(env or {})}).run(
             [*self.command, *words],
@@ -96,10 +102,63 @@ class Installer:
             report = self.runner.folder() / "report.json"
             self._run(failure, "--dry-run", "--report", str(report), *words)
             items = json.loads(report.read_bytes())["install"]
-            for item in items:
-                self.downloads.note(item)
             found = [(item["metadata"]["name"], item["metadata"]["version"]) for item in items]
+            for item, (name, version) in zip(items, found, strict=True):
+                self.downloads.note(item)
+                self._requires[canonicalize_name(name), version] = item["metadata"].get("requires_dist", [])
         return {canonicalize_name(name): version for name, version in found}
+
+    def _resolve(self, wanted: list[str]) -> dict[str, str]:
+        # An older release may have no wheel for this Python, and is not worth a build.
+        wheels = [f"--only-binary={name}" for name in self.ceilings]
+        limits = ["--constraint", _CONSTRAINTS] if self.request.constraints or self.ceilings else []
+        return self._would_install(*limits, *wheels, *wanted)
+
+    def _asked(self, wanted: list[str], chosen: dict[str, str]) -> list[Requirement]:
+        """Every requirement that would hold after this change."""
+        lines = [*wanted, *(line for release in chosen.items() for line in self._requires.get(release, []))]
+        if self.uv:
+            # uv reports no requirements, but it can name the lowest versions that they allow.
+            held = [
+                f"{name}>={old}"
+                if (old := self.s.version_of(name))
+                and numbers(old) < numbers(version)
+                and name not in self.ceilings
+                else f"{name}=={version}"
+                for name, version in chosen.items()
+            ]
+            with contextlib.suppress(Refused):
+                lowest = self._would_install("--resolution=lowest", "--no-build", *wanted, *held)
+                lines += [f"{name}>={version}" for name, version in lowest.items()]
+        staying = (demand.wanted for demand in demands(self.s) if demand.package not in chosen)
+        return [*applicable(self.s, lines), *staying]
+
+    def _nearest(self, wanted: list[str], chosen: dict[str, str]) -> dict[str, str]:
+        """Hold back each upgrade as far as it will go. pip and uv would take the newest release."""
+        named = {requirement.name for requirement in applicable(self.s, wanted)}
+        tried: set[Requirement] = set()
+        while moved := {name: old for name in chosen if (old := self.s.version_of(name))}:
+            asked = self._asked(wanted, chosen)
+            limits = (
+                limit
+                # The named packages come first, since they decide what the others must be.
+                for name in sorted(moved, key=lambda name: name not in named)
+                for limit in ceilings(name, moved[name], chosen[name], asked)
+            )
+            if (limit := next((limit for limit in limits if limit not in tried), None)) is None:
+                break
+            tried.add(limit)
+            known, self.ceilings = self.ceilings, {**self.ceilings, limit.name: limit}
+            try:
+                nearer = self._resolve(wanted)
+            except Refused:
+                nearer = None
+            # An older release may need an older version of a package that would have stayed.
+            if nearer is None or any(self.s.version_of(name) for name in nearer.keys() - chosen.keys()):
+                self.ceilings = known
+            else:
+                chosen = nearer
+        return chosen
 
     def dry_run(self) -> list[PackageChange]:
         """Everything that the request would change."""
@@ -108,13 +167,15 @@ class Installer:
             # A reinstall would also upgrade every dependency, so its dry run is used only to choose the
             # versions of the named packages. A second, ordinary dry run then resolves those versions.
             options = ["--reinstall", "--upgrade"] if self.uv else ["--ignore-installed"]
-            named = {canonicalize_name(Requirement(line).name) for line in wanted}
+            named = {requirement.name for requirement in applicable(self.s, wanted)}
             picked = self._would_install(*options, *["--no-deps"] * (len(wanted) == 1), *wanted)
             chosen = {name: version for name, version in picked.items() if name in named}
             wanted = [f"{name}=={version}" for name, version in chosen.items()] or wanted
         if wanted:
-            limits = ["--constraint", _CONSTRAINTS] if self.request.constraints else []
-            chosen = self.request.settle({**self._would_install(*limits, *wanted), **chosen})
+            resolved = self._resolve(wanted)
+            if not (self.request.afresh or self.request.changes_torch):
+                resolved = self._nearest(wanted, resolved)
+            chosen = self.request.settle({**resolved, **chosen})
         after = {**self.request.exact, **chosen, **dict.fromkeys(self.request.remove)}
         before = {name: package.version for name, package in self.python.packages.items()}
         return [PackageChange(name, before.get(name), version) for name, version in sorted(after.items())]
@@ -164,7 +225,12 @@ def _halves(wheels: Mapping[str, Path]) -> list[list[str]]:
 
 
 def protect_torch(request: PackageRequest, changes: list[PackageChange]) -> None:
-    touched = [change.name for change in changes if change.name in TORCH_FAMILY]
+    """Refuse a change to torch's packages. One that is missing may be added, from the index that the plan names."""
+    touched = [
+        change.name
+        for change in changes
+        if change.name in TORCH_FAMILY and (change.before or change.name not in request.indexes)
+    ]
     if touched and not request.changes_torch:
         raise Refused(
             _(
@@ -174,19 +240,18 @@ def protect_torch(request: PackageRequest, changes: list[PackageChange]) -> None
         )
 
 
-def pins_on(s: Snapshot, changes: list[PackageChange]) -> list[str]:
-    """A line for each version requirement that an unchanged package has on a package that changes."""
+def broken_requirements(s: Snapshot, changes: list[PackageChange]) -> list[str]:
+    """A line for each requirement of ComfyUI, a node pack or a package that these changes would break."""
     after = {change.name: change.after for change in changes}
     lines = []
-    for name, package in s.python.packages.items() if s.python else []:
-        for requirement in applicable(s, package.requires) if name not in after else []:
-            if requirement.name not in after or not requirement.specifier:
-                continue
-            version = after[requirement.name]
-            seen = {"package": f"{name} {package.version}", "pin": requirement}
+    for demand in demands(s):
+        wanted = demand.wanted
+        if wanted.name not in after or demand.package in after:
+            continue
+        old = s.version_of(wanted.name)
+        left = filter(None, (after.get(name, s.version_of(name)) for name in variants_of(wanted.name)))
+        if (old is None or wanted.accepts(old)) and not any(map(wanted.accepts, left)):
             lines.append(
-                _("{package} asks for {pin}, and gets it.", **seen)
-                if version and SpecifierSet(requirement.specifier).contains(version, prereleases=True)
-                else _("{package} asks for {pin}, and may stop working.", **seen)
+                _("{package} asks for {pin}, and may stop working.", package=demand.owner, pin=wanted)
             )
     return lines

@@ -28,9 +28,11 @@ Kind = Literal[
 class Outcome:
     repair: str | None
     kind: Kind = "planned"
+    # For a repair that was applied: what became of the reader's fault.
+    verdict: Literal["gone", "remains", "unseen"] | None = None
     summary: str = ""
     evidence: list[str] = field(default_factory=list)
-    # The plan: sentences and commands, the packages that change and who pins them, and the diff.
+    # The plan: sentences and commands, the packages that change and the requirements that this breaks, and the diff.
     steps: list[str] = field(default_factory=list)
     packages: list[PackageChange] = field(default_factory=list)
     pins: list[str] = field(default_factory=list)

@@ -74,7 +74,7 @@ class PackageRequest:
     constraints: list[str] = field(default_factory=list)
     # Versions to install as they are, without what they depend on, and the index of any that needs its own.
     exact: dict[str, str] = field(default_factory=dict)
-    indexes: dict[str, str] = field(default_factory=dict)
+    indexes: dict[str, str | None] = field(default_factory=dict)
     # Has the last word on the versions that pip chose.
     settle: Callable[[dict[str, str]], dict[str, str]] = dict
     # What to tell the reader if pip finds no way.
@@ -130,8 +130,10 @@ class Repair:
     # Whether it can be offered on this machine at all.
     possible: Callable[[Snapshot], object] = lambda s: True
     options: tuple[Option, ...] = ()
-    # Its plan needs only what --quick gathers, so torch is imported only to verify a change of code.
+    # Its plan needs only what --quick gathers.
     quick: bool = False
+    # Only loading the node packs shows whether it helped.
+    for_packs: bool = False
 
 
 def by_hand(*commands: str) -> list[str]:

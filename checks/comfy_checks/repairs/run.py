@@ -4,62 +4,46 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.files import copy_rights, write_whole
-from ..core.findings import Finding
 from ..core.i18n import _
 from ..core.skip import Skip
 from ..evidence import required
 from ..evidence.install import Launch
 from ..evidence.journal import Entry, Record
-from ..evidence.parts import Part
 from ..evidence.redact import secret_remover
 from ..evidence.snapshot import Snapshot
-from ..probes.collect import collect
 from ..probes.install import Target
 from ..probes.install.launchers import read_launcher
 from ..probes.runner import open_runner
 from . import changes
 from .distributions import package_swaps
-from .installer import Installer, pins_on, protect_torch
+from .installer import Installer, broken_requirements, protect_torch
 from .journal import Journal
 from .lock import exclusive, refuse_running
 from .outcome import Outcome, diff_of
 from .plan import Examination, Needless, Plan, Repair
 from .refusal import Refused, as_refusal
-
-
-def _may_have_held(finding: Finding, s: Snapshot) -> bool:
-    return finding.status == "pass" or (s.depth == "quick" and finding.skip_reason in ("left-out", "unknown"))
-
-
-def _new_failures(before: Examination, after: Examination) -> list[Finding]:
-    # What a quick examination skipped may have been failing all along.
-    not_new = ("fail", "skip") if before.s.depth == "quick" else ("fail",)
-    return [
-        finding
-        for id, finding in after.findings.items()
-        if finding.status == "fail" and before.findings[id].status not in not_new
-    ]
+from .verdict import harm, pronounce, undone_work
 
 
 @dataclass
 class RepairRun:
     repair: Repair
-    # Examines the install, quickly if it is given True.
+    # Examines the install before the change: given True, as the doctor does, and else only as far as the plan needs.
     examine: Callable[[bool], Examination]
-    # Runs the checks on new evidence.
-    judge: Callable[[Snapshot], dict[str, Finding]]
+    # Examines the changed install as the doctor does. It is also given the snapshot from before.
+    verify: Callable[[Target, Snapshot], Examination]
     # The checks that no repair may make fail.
     vital: frozenset[str]
-    # The evidence that checks read.
-    parts_for: Callable[[Iterable[str]], set[Part]]
     timeout: float
     progress: Callable[[str], None]
     options: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # The reader allowed the node packs to run.
+    start: bool = False
 
     def __post_init__(self) -> None:
         self.outcome = Outcome(self.repair.id)
@@ -69,11 +53,13 @@ class RepairRun:
 
     def show(self) -> Outcome:
         def work() -> None:
-            examined = self.examine(self.repair.quick)
+            examined = self._examine(thorough=False)
             self._plan(examined)
             self.outcome.summary = _("Nothing was changed. To go ahead, close ComfyUI and run:")
             given = (f"--{name}={value}" for name, values in self.options.items() for value in values)
-            self.outcome.next = [examined.command("fix", self.repair.id, *given, "--apply")]
+            self.outcome.next = [
+                examined.command("fix", self.repair.id, *given, *["--start"] * self.start, "--apply")
+            ]
 
         return self._conclude(work)
 
@@ -87,7 +73,7 @@ class RepairRun:
                     raise Refused(
                         _("The repair {repair} was interrupted. Run undo first.", repair=last.repair)
                     )
-                examined = self.examine(self.repair.quick)
+                examined = self._examine(thorough=False)
                 plan = self._plan(examined)
                 if plan.trial and not force:
                     self.progress(plan.trial.doing)
@@ -95,16 +81,19 @@ class RepairRun:
                         plan.trial.run(target, runner)
                 try:
                     after = self._carry_out(examined, plan, target, journal)
-                    if after and self.repair.quick and self.outcome.kind == "rolled-back":
-                        # The quick examination cannot tell whether that fault was there before.
-                        examined = self.examine(False)
-                        if not self._faults(plan, examined, after):
-                            self.outcome.evidence = []
-                            self._carry_out(examined, plan, target, journal)
+                    if after and self.outcome.kind == "rolled-back" and not undone_work(plan, after):
+                        # Only now is it worth a trial start to learn whether that fault was there before.
+                        self.progress(_("Checking whether that fault was there before"))
+                        examined = self._examine(thorough=True)
+                        if not harm(self.vital, examined, after):
+                            self._carry_out(examined, plan, target, journal, after)
                 finally:
                     journal.clear_stage()
 
         return self._conclude(work)
+
+    def _examine(self, *, thorough: bool) -> Examination:
+        return dataclasses.replace(self.examine(thorough), options=self.options)
 
     def _conclude(self, work: Callable[[], None]) -> Outcome:
         outcome = self.outcome
@@ -120,7 +109,7 @@ class RepairRun:
         return outcome
 
     def _plan(self, examined: Examination) -> Plan:
-        plan = self.repair.plan(dataclasses.replace(examined, options=self.options))
+        plan = self.repair.plan(examined)
         self.outcome.steps = plan.steps
         # A launcher often sets a token on the line before the one that changes.
         without_secrets = secret_remover(
@@ -128,12 +117,16 @@ class RepairRun:
         )
         self.outcome.diff = [without_secrets(line) for edit in plan.edits for line in diff_of(edit)]
         if plan.request and examined.target:
-            python = required.python(examined.s)
             self.progress(_("Making a dry run"))
             runner = self._cleanup.enter_context(open_runner(examined.target.env, self.timeout))
-            self._installer = Installer(python, plan.request, runner, self.progress)
+            self._installer = Installer(examined.s, plan.request, runner, self.progress)
             self.outcome.packages = self._installer.dry_run()
-            self.outcome.pins = pins_on(examined.s, self.outcome.packages)
+            if held := ", ".join(self._installer.ceilings):
+                text = _(
+                    "Unlike that command, it upgrades these only as far as they must go: {names}.", names=held
+                )
+                self.outcome.steps = [*plan.steps, text]
+            self.outcome.pins = broken_requirements(examined.s, self.outcome.packages)
             protect_torch(plan.request, self.outcome.packages)
             if plan.request.requirements and not any(change.after for change in self.outcome.packages):
                 raise Refused(_("The dry run found nothing to install."))
@@ -157,10 +150,15 @@ class RepairRun:
         return swaps
 
     def _carry_out(
-        self, examined: Examination, plan: Plan, target: Target, journal: Journal
+        self,
+        examined: Examination,
+        plan: Plan,
+        target: Target,
+        journal: Journal,
+        after: Examination | None = None,
     ) -> Examination | None:
-        """Gives the examination of the changed install, if it came to one."""
-        outcome, after = self.outcome, None
+        """Make the change, and give the examination of the changed install. One that is given is not made again."""
+        outcome = self.outcome
         record = Record(self.repair.id, packages=outcome.packages, notes=plan.notes)
         swaps = self._stage(examined, plan, journal.open_stage())
         swaps = changes.prepare(journal, record, swaps, plan.set_aside, plan.moves, plan.new_folders)
@@ -169,10 +167,9 @@ class RepairRun:
         entry = journal.begin(record)
         try:
             changes.perform(journal, entry, record, swaps)
-            self.progress(_("Checking the result"))
-            after = self._examine_again(examined, plan, target)
-            if faults := self._faults(plan, examined, after):
-                raise Refused(_("The repair did not work."), faults)
+            after = after or self._examine_again(examined, plan, target)
+            if faults := [*undone_work(plan, after), *harm(self.vital, examined, after)]:
+                raise Refused(_("The repair did not work."), dict.fromkeys(faults))
             entry.mark("done")
         except (Refused, OSError) as error:
             failure = as_refusal(error, journal.folder)
@@ -183,10 +180,8 @@ class RepairRun:
                 changes.revert(journal, entry, record)
             raise
         else:
-            outcome.kind, outcome.summary = "applied", _("The repair is done and checked.")
-            new = _new_failures(examined, after)
-            notes = [_("The doctor has a new finding: {finding}", finding=finding) for finding in new]
-            outcome.next = [*plan.afterwards, *notes, _("To take it back:"), examined.command("undo")]
+            pronounce(outcome, self.repair, self.vital, examined, after)
+            outcome.next += [*plan.afterwards, _("To take it back:"), examined.command("undo")]
         return after
 
     def _roll_back(self, examined: Examination, journal: Journal, entry: Entry, record: Record) -> None:
@@ -209,33 +204,6 @@ class RepairRun:
             target = dataclasses.replace(
                 target, launcher=script, launch=Launch(script.args, str(script.path))
             )
-        if self.repair.quick:
-            parts = self.parts_for([*self.vital, *plan.checks])
-            after = collect(
-                target,
-                "default" if plan.request or plan.edits else "quick",
-                self.timeout,
-                self.progress,
-                parts,
-            )
-        else:
-            after = collect(target, "default", self.timeout, self.progress)
-        # This repair is unfinished only because it is being checked.
-        after.unfinished_repairs = examined.s.unfinished_repairs
-        after.log, after.log_found = examined.s.log, examined.s.log_found
-        return Examination(after, self.judge(after), target)
-
-    def _faults(self, plan: Plan, before: Examination, after: Examination) -> list[str]:
-        """The repair's own checks must hold, and ComfyUI must start no worse than before."""
-        lines = [
-            line
-            for id, finding in after.findings.items()
-            if (id in plan.checks and finding.status not in ("pass", "info"))
-            or (
-                id in self.vital
-                and finding.status == "fail"
-                and _may_have_held(before.findings[id], before.s)
-            )
-            for line in (str(finding), *finding.evidence[-3:])
-        ]
-        return [*lines, *(plan.faults(after.s) if plan.faults else [])]
+        self.progress(_("Checking the result"))
+        # The install's log is from before the repair.
+        return self.verify(dataclasses.replace(target, latest_log=None), examined.s)

@@ -25,6 +25,19 @@ _TOOLS = ("pip", "uv", "comfy-checks")
 _PIN = re.compile(r"[a-z0-9][a-z0-9-]*==\d[\w.!+-]*", re.ASCII)
 
 
+def same_install(old: Snapshot, s: Snapshot) -> bool:
+    """Whether the snapshot is of this install, which may have been renamed or moved on its disk since."""
+    if not (old.install and old.python and s.install and s.python):
+        return False
+    cards = [{gpu.uuid for gpu in one.driver.gpus if gpu.uuid} if one.driver else set() for one in (old, s)]
+    if old.python.folder_id and old.python.folder_id == s.python.folder_id:
+        return True
+    # Many people keep a portable install at the same path.
+    if all(cards) and cards[0].isdisjoint(cards[1]):
+        return False
+    return s.path(old.install.root) == s.path(s.install.root)
+
+
 def _earlier(s: Snapshot, path: str) -> Snapshot:
     old, python = store.load(reader_path(path)), required.python(s)
     if not (old.python and old.python.packages):
@@ -36,6 +49,14 @@ def _earlier(s: Snapshot, path: str) -> Snapshot:
     if then != now:
         raise Refused(
             _("The snapshot is of {then}, and this is {now}. Its packages would not fit.", then=then, now=now)
+        )
+    if not same_install(old, s):
+        raise Refused(
+            _(
+                "The snapshot is of another install, or of this one before it was copied or moved. "
+                "Its list could remove packages that your node packs need. Use a snapshot that was saved here."
+            ),
+            [old.install.root] if old.install else [],
         )
     return old
 
@@ -75,7 +96,9 @@ def rollback(examined: Examination) -> Plan:
     after |= {
         other: version for name in after for other in variants_of(name) if (version := old.version_of(other))
     }
-    indexes = {name: index for name, version in after.items() if (index := _torch_index(name, version or ""))}
+    indexes: dict[str, str | None] = {
+        name: index for name, version in after.items() if (index := _torch_index(name, version or ""))
+    }
     left = [
         name
         for name, version in after.items()
@@ -121,6 +144,7 @@ REPAIRS = (
         N_("Put the packages back as a snapshot had them"),
         rollback,
         quick=True,
+        for_packs=True,
         options=(Option("to", "SNAPSHOT", N_("a snapshot from when it worked"), required=True),),
     ),
 )

@@ -14,6 +14,7 @@ from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ...knowledge import damage, dependencies
 from ...knowledge.builds import TORCH_FAMILY
+from ...knowledge.compiled import COMPANIONS, companion_for, install_companions
 from ...knowledge.requirements import Requirement, applicable, install_beside_torch, unmet
 from ...knowledge.variants import VARIANTS, installed_variants, one_of_each
 from ...repairs.plan import Examination, Move, Needless, Option, PackageRequest, Plan, Repair, by_hand
@@ -104,8 +105,18 @@ def node_requirements(examined: Examination) -> Plan:
     broken = sorted(set(damage.damaged(s)) - set(damage.comfyui_damaged(s)))
     afresh = damage.mend(s, [*broken, *(names[0] for names in damage.doubled(s).values())])
     wanted = _wanted(s, only)
-    lines = needs.for_pip(s, wanted) if wanted else []
-    if not (lines or afresh.install):
+    # A package that is about to be installed may need one of these too.
+    builds = {
+        name: known for name in COMPANIONS if not s.version_of(name) and (known := companion_for(s, name))
+    }
+    companions = [name for name in COMPANIONS if Requirement(name) in wanted]
+    if unknown := [name for name in companions if name not in builds]:
+        raise Refused(
+            _("Install {names} by hand first. The doctor gives the steps.", names=", ".join(unknown))
+        )
+    by_name = [requirement for requirement in wanted if requirement.name not in COMPANIONS]
+    lines = needs.for_pip(s, by_name) if by_name else []
+    if not (lines or companions or afresh.install):
         if examined.findings["nodes.requirements"].status == "warn" and not only:
             raise Refused(_("What is missing comes from the node packs' own addresses. Follow their README."))
         raise Needless(_("No package that pip can fetch by name is missing, damaged or doubled."))
@@ -121,12 +132,19 @@ def node_requirements(examined: Examination) -> Plan:
     request = PackageRequest(
         lines,
         constraints=_limits(s, lines),
-        exact=afresh.install,
+        exact=afresh.install | {name: builds[name][0] for name in companions},
+        indexes={name: index for name, (_version, index) in builds.items()},
         remove=afresh.remove,
-        settle=lambda chosen: one_of_each(s, chosen),
+        settle=lambda chosen: (
+            one_of_each(s, chosen) | {name: builds[name][0] for name in builds if name in chosen}
+        ),
         if_impossible=_("If one node pack is the cause, name the others with --node=FOLDER, or turn it off."),
     )
-    steps = by_hand(*afresh.commands(s), *([install_beside_torch(s, *lines)] if lines else []))
+    steps = by_hand(
+        *afresh.commands(s),
+        *(install_companions(s, companions)[1:] if companions else []),
+        *([install_beside_torch(s, *lines)] if lines else []),
+    )
     if lines:
         steps.append(
             _("It also keeps to one OpenCV and one onnxruntime, and to what ComfyUI's packages accept.")
@@ -140,6 +158,7 @@ REPAIRS = (
         N_("Install or mend the packages that node packs need"),
         node_requirements,
         quick=True,
+        for_packs=True,
         options=(Option("node", "FOLDER", N_("only this node pack; may be repeated"), repeated=True),),
     ),
     Repair(
@@ -147,6 +166,7 @@ REPAIRS = (
         N_("Turn a node pack off"),
         disable_node,
         quick=True,
+        for_packs=True,
         options=(
             Option(
                 "node",
