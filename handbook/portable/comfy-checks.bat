@@ -23,7 +23,9 @@ exit /b %errorlevel%
 
 :dropped
 set "DOCTOR_COMMAND=log"
-for %%E in (.json .png .webp) do if /i "%~x1"=="%%E" set "DOCTOR_COMMAND=workflow"
+for %%E in (
+  .json .png .webp .jpg .jpeg .gif .avif .mp4 .mov .mkv .webm .flac .mp3 .opus .ogg .latent .zip
+) do if /i "%~x1"=="%%E" set "DOCTOR_COMMAND=workflow"
 cd /d "%~dp0"
 "%DOCTOR_PYTHON%" -B -s "%~dp0comfy-checks.pyz" %DOCTOR_COMMAND% --ask "%~1"
 goto stay

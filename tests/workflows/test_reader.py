@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 
 import pytest
 from PIL import Image, PngImagePlugin
@@ -53,6 +54,13 @@ def test_a_picture_gives_both_forms(file, how):
     assert is_workflow(path)
 
 
+def zipped(name):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr(name, json.dumps(GRAPH))
+    return stream.getvalue()
+
+
+TEXT = json.dumps(GRAPH, indent=1).encode()
 REFUSED = {
     "plain png": (picture("png"), "no workflow in it"),
     "plain webp": (picture("webp"), "no workflow in it"),
@@ -62,9 +70,16 @@ REFUSED = {
     "deep json": (b'{"a":' * 200_000, "damaged"),
     "other json": (b'{"name": "x", "nodes": [{"id": 1}]}', "no ComfyUI workflow"),
     "list": (b"[1]", "no ComfyUI workflow"),
-    "empty": (b"", "not a workflow"),
-    "web page": (b"<!doctype html>", "not a workflow"),
-    "jpeg": (picture("jpeg"), "not a workflow"),
+    "empty": (b"", "is empty"),
+    "prose": (b"a cat", "not a workflow"),
+    "web page": (b"\n\n<!DOCTYPE html>" + TEXT, "is a web page.*Download raw file"),
+    "pointer": (b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
+    "zip": (zipped("mine/flow.json"), "Unpack it.*mine/flow.json"),
+    "fence": (b"Try this:\n```json\n" + TEXT + b"\n```", "other text around.*line 3"),
+    "half a fence": (TEXT + b"\n```", "further text after its JSON, from line 12"),
+    "last comma": (TEXT.replace(b"[]", b"[],"), "comma before a closing bracket, in line 10"),
+    "comma in a list": (TEXT.replace(b"  }", b"  },"), "comma before a closing bracket, in line 8"),
+    "comment": (TEXT.replace(b' "links"', b' // mine\n "links"'), "not valid JSON, at line 10, column 2"),
 }
 
 

@@ -15,6 +15,7 @@ from ..output.progress import shown
 from ..output.subject import subject_rows
 from ..probes.install import locate
 from ..probes.workflow_request import WorkflowRequest
+from ..workflows.near_misses import not_a_workflow
 from .options import add_menu, add_options, chosen_options
 from .questions import drop_early_keys, yes_or_no
 from .result import Result, judged, print_json
@@ -22,7 +23,9 @@ from .target import named
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help=_("a workflow as JSON, or a PNG or WebP that holds one"))
+    parser.add_argument(
+        "file", metavar="FILE", help=_("a workflow as JSON, or a picture, video or sound that holds one")
+    )
     add_options(parser.add_argument, "server", "comfyui", "python", "args", "start", "timeout")
     add_menu(parser)
 
@@ -37,7 +40,7 @@ def _agrees_to_packs(options: argparse.Namespace) -> bool:
     if "snapshot" in where or target.running or not (target.root and target.python):
         return False
     # A file that cannot be used is refused before the question.
-    WorkflowRequest.read(reader_path(options.file))
+    WorkflowRequest.read(reader_path(options.file), None, target)
     drop_early_keys()
     with contextlib.suppress(EOFError):
         return yes_or_no(
@@ -51,7 +54,7 @@ def _agrees_to_packs(options: argparse.Namespace) -> bool:
 
 def run(options: argparse.Namespace) -> Result:
     if not options.file:
-        raise InputError(_("{path} is not a workflow. Give a JSON, PNG or WebP file.", path='""'))
+        raise InputError(not_a_workflow('""'))
     start = options.comfy_start or _agrees_to_packs(options)
     with shown(quiet=options.json) as progress:
         report = diagnose(

@@ -2,13 +2,42 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.errors import InputError
+from ..core.i18n import _
 from ..workflows.flatten import check_limits
-from ..workflows.reader import WorkflowFile, read_workflow
+from ..workflows.reader import SIZE_LIMIT, Media, WorkflowFile, read_workflow
 from .asking.heard import Heard, hear
+from .comfyui import child_for
+from .install import Target
+from .runner import open_runner
 from .server import Server, ServerError
+
+_JOB = "media_probe.texts"
+_PATIENCE = 90.0
+
+
+def _read_media(target: Target, path: Path, kind: Media) -> list[bytes]:
+    """Have ComfyUI's Python read a file's tags, since it has the libraries that wrote them."""
+    with open_runner(target.env, _PATIENCE) as runner:
+        request = {"path": str(path.absolute()), "kind": kind, "limit": SIZE_LIMIT}
+        answers = child_for(target, runner).ask([(_JOB, [])], request)
+    if failure := answers.failures.get(_JOB):
+        raise InputError(
+            _(
+                "{path} could not be read with {library} in ComfyUI's Python ({reason}). "
+                "Name the install with --comfyui, or open the file in ComfyUI's page and export its workflow.",
+                path=path,
+                library="Pillow" if kind == "photo" else "PyAV",
+                reason="".join(failure.lines[-1:]) or failure.kind,
+            )
+        )
+    if (texts := answers.results.get(_JOB)) is None:
+        raise EOFError
+    return [text.encode("utf-8", "replace") for text in texts]
 
 
 @dataclass
@@ -27,8 +56,8 @@ class WorkflowRequest:
             self.from_trial = error
 
     @classmethod
-    def read(cls, path: Path, url: str | None = None) -> WorkflowRequest:
+    def read(cls, path: Path, url: str | None = None, target: Target | None = None) -> WorkflowRequest:
         """Raises InputError for a file or an address that cannot be used, before anything is started."""
-        file = read_workflow(path)
+        file = read_workflow(path, target and functools.partial(_read_media, target))
         check_limits(file)
         return cls(path.absolute(), file, None if url is None else Server.at(url))

@@ -1,19 +1,31 @@
-"""Open a workflow: JSON as the page saves or exports it, or a picture that ComfyUI made."""
+"""Open a workflow: JSON as the page saves or exports it, or a picture, video, sound or latent that ComfyUI saved."""
 
 from __future__ import annotations
 
 import json
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, Literal
 
 from ..core.errors import InputError
 from ..core.i18n import _
 from ..core.text import decode
+from .loose import as_dict
+from .near_misses import ARCHIVES, about_archive, about_text, cut_short, not_a_workflow
 from .pictures import TooLarge, picture_kind, stored_texts
 
-# Of the JSON. A picture around it may have any size.
+# Of the JSON. A picture or video around it may have any size.
 SIZE_LIMIT = 64 * 2**20
+# The files that take a library to read, by their first bytes. Sound is read as video is.
+Media = Literal["photo", "video"]
+_MEDIA: dict[Media, bytes] = {
+    "photo": rb"\xff\xd8\xff|GIF8[79]a|....ftypavi[fs]",
+    "video": rb"....ftyp|\x1aE\xdf\xa3|fLaC|OggS|ID3|\xff[\xf3\xfb]|RIFF....(?:WAVE|AVI )",
+}
+# Gives a file's tags that hold JSON. It raises EOFError if the file is damaged.
+MediaReader = Callable[[Path, Media], list[bytes]]
 
 
 @dataclass(frozen=True)
@@ -26,22 +38,22 @@ class WorkflowFile:
     prompt: dict[str, Any] | None = None
 
 
-def read_workflow(path: Path) -> WorkflowFile:
-    """Raises InputError, in one line, for anything that is not a whole workflow."""
+def read_workflow(path: Path, read_media: MediaReader | None = None) -> WorkflowFile:
+    """Open a workflow, or raise InputError with the cause in one line."""
     try:
-        texts, in_picture = _texts(path)
+        texts, embedded = _texts(path, read_media)
     except OSError as error:
         raise InputError(_("Cannot read {path}: {reason}", path=path, reason=error.strerror)) from error
     except EOFError as error:
-        raise InputError(_("{path} is cut short or damaged. Download it again.", path=path)) from error
+        raise InputError(cut_short(path)) from error
     except TooLarge as error:
         raise InputError(
             _("{path} is too large for a workflow: the limit is {mb} MB.", path=path, mb=SIZE_LIMIT // 2**20)
         ) from error
-    if in_picture and not texts:
+    if embedded and not texts:
         raise InputError(
             _(
-                "{path} is a picture with no workflow in it. Many sites remove it: get the original.",
+                "{path} has no workflow in it. Many sites and editors remove it: get the original, or the PNG that was saved with it.",
                 path=path,
             )
         )
@@ -52,9 +64,7 @@ def read_workflow(path: Path) -> WorkflowFile:
         return WorkflowFile(graph, prompt)
     if any(document is not None for document in documents):
         raise InputError(_("{path} holds JSON, but no ComfyUI workflow.", path=path))
-    if in_picture or starts_as_json(texts[0]):
-        raise InputError(_("{path} is cut short or damaged. Download it again.", path=path))
-    raise InputError(_("{path} is not a workflow. Give a JSON, PNG or WebP file.", path=path))
+    raise InputError(cut_short(path) if embedded else about_text(path, decode(texts[0])))
 
 
 def is_workflow(path: Path) -> bool:
@@ -78,22 +88,45 @@ def is_workflow_text(data: bytes) -> bool:
     return _is_graph(document) or _is_prompt(document)
 
 
-def _texts(path: Path) -> tuple[list[bytes], bool]:
+def _texts(path: Path, read_media: MediaReader | None) -> tuple[list[bytes], bool]:
+    """Give the texts that may be a workflow, and whether they were stored inside another kind of file."""
     if path.exists() and not path.is_file():
-        raise InputError(_("{path} is not a workflow. Give a JSON, PNG or WebP file.", path=path))
+        raise InputError(not_a_workflow(path))
     with path.open("rb") as stream:
         head = stream.read(12)
+        media = next((kind for kind, start in _MEDIA.items() if re.match(start, head, re.DOTALL)), None)
+        embedded = True
+        if head.startswith(ARCHIVES):
+            raise InputError(about_archive(path))
         if picture_kind(head):
-            return list(stored_texts(stream, SIZE_LIMIT).values()), True
-        data = head + stream.read(SIZE_LIMIT)
-    if len(data) > SIZE_LIMIT:
+            texts = list(stored_texts(stream, SIZE_LIMIT).values())
+        elif media and read_media:
+            texts = read_media(path, media)
+        elif head[4:9] == b"\0\0\0\0{":
+            texts = _safetensors_texts(stream)
+        else:
+            texts, embedded = [head + stream.read(SIZE_LIMIT)], False
+    if any(len(text) > SIZE_LIMIT for text in texts):
         raise TooLarge
-    return [data], False
+    return texts, embedded
+
+
+def _safetensors_texts(stream: BinaryIO) -> list[bytes]:
+    """Give the workflow from the header of a latent, or of a model that ComfyUI saved."""
+    stream.seek(0)
+    if (length := int.from_bytes(stream.read(8), "little")) > 2 * SIZE_LIMIT:
+        raise TooLarge
+    if (header := _parse(stream.read(length))) is None:
+        raise EOFError
+    tags = as_dict(as_dict(header).get("__metadata__"))
+    return [str(tags[name]).encode("utf-8", "replace") for name in ("workflow", "prompt") if name in tags]
 
 
 def _parse(data: bytes) -> Any:
+    """Parse JSON, or give None. Some writers store it as a JSON string once more."""
     try:
-        return json.loads(decode(data))
+        document = json.loads(decode(data))
+        return json.loads(document) if isinstance(document, str) else document
     except (ValueError, RecursionError):
         return None
 

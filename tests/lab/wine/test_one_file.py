@@ -76,14 +76,12 @@ def test_in_the_wrong_folder_it_says_where_it_belongs(make_portable):
     assert b"python_embeded" in ran.stdout
 
 
-def test_a_dropped_workflow_goes_to_its_own_command(make_portable):
+@pytest.mark.parametrize("name", ["my art (1).PNG", "my film.mp4"])
+def test_a_dropped_workflow_goes_to_its_own_command(make_portable, name):
     portable = make_portable(torch=None)
     script = drop_in(portable.outer, "import sys; print('command:', *sys.argv[1:3])")
-    (portable.outer / "my art (1).PNG").touch()
-    assert (
-        "command: workflow --ask"
-        in portable.bat(script, portable.outer / "my art (1).PNG", stdin=b"exit\r\n").text
-    )
+    (portable.outer / name).touch()
+    assert "command: workflow --ask" in portable.bat(script, portable.outer / name, stdin=b"exit\r\n").text
 
 
 def test_it_finds_the_python_of_each_kind_of_install(make_portable, machine):

@@ -61,6 +61,8 @@ def _judge(v: Visit, request: WorkflowRequest, workflow: Workflow, heard: Heard,
 
 
 def _start(v: Visit, request: WorkflowRequest) -> Trial:
+    if v.s.trial and (request.from_trial or v.s.trial.stop):
+        return v.s.trial
     if v.s.start_asked:
         v.progress(
             Notice(
