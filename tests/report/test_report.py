@@ -8,9 +8,10 @@ from comfy_checks.api import judge
 from comfy_checks.cli import main
 from comfy_checks.core.text import last_lines
 from comfy_checks.evidence import store
-from comfy_checks.evidence.anonymise import anonymiser, without_prompts
+from comfy_checks.evidence.anonymise import anonymiser
 from comfy_checks.evidence.contents import Checkout, NodePack, PackIdentity
 from comfy_checks.evidence.install import Failure, Package
+from comfy_checks.evidence.printed import line_filter
 from comfy_checks.evidence.redact import shown_args, snapshot_data
 from handbook.examples import examples
 from handbook.examples.machines import portable, set_flags, set_log
@@ -111,7 +112,7 @@ def test_evidence_without_secrets_is_saved_as_it_is(monkeypatch):
     ],
 )
 def test_what_a_maintainer_needs_stays(text):
-    assert anonymiser(portable())(without_prompts(text)) == text
+    assert anonymiser(portable())(text) == text
 
 
 @pytest.mark.parametrize(
@@ -132,15 +133,24 @@ def test_what_a_maintainer_needs_stays(text):
         ("the share on nas01.studio.lan is gone", "studio"),
         ("proxy git.studio.com:3128 refused", "studio"),
         ("OPENAI_KEY=abc password: 'a abc'", "abc"),
-        ('{"inputs": {"text": "cat"}}', "cat"),
-        ("negative_prompt=blurry", "blurry"),
-        ("KeyError: '一只红色的狐狸'", "狐狸"),
-        ("KeyError: 'masterpiece,1girl,solo'", "girl"),
-        ("ValueError: 'a fox that was cut off in the mid", "fox"),
     ],
 )
 def test_other_shapes(text, gone):
-    assert gone not in anonymiser(portable())(without_prompts(text))
+    assert gone not in anonymiser(portable())(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "gone"),
+    [
+        ('{"inputs": {"text": "image"}}', "image"),
+        ("negative_prompt=low resolution", "resolution"),
+        ("KeyError: '一只红色的狐狸'", "狐狸"),
+        ("KeyError: 'masterpiece,1girl,solo'", "girl"),
+        ("ValueError: 'a large fox that was cut off in the mid", "large"),
+    ],
+)
+def test_a_prompt_of_any_words_is_removed_where_it_is_marked(text, gone):
+    assert gone not in line_filter([], [])(text)
 
 
 def test_the_readers_text_stays_in_its_fence(tmp_path, capsys):
@@ -155,16 +165,10 @@ def test_the_readers_text_stays_in_its_fence(tmp_path, capsys):
     assert "\x1b" not in out
 
 
-def test_output_replaces_only_a_report(tmp_path, capsys):
+def test_an_output_that_cannot_be_written_is_refused(tmp_path, capsys):
     store.save(portable(), tmp_path / "s.json")
-
-    def report(name, *more):
-        return main(["report", f"--snapshot={tmp_path / 's.json'}", f"--output={tmp_path / name}", *more])
-
-    assert [report("r.md", "--json"), report("r.md"), report("r.md")] == [0, 0, 0]
-    assert "RTX 4070" in (tmp_path / "r.md").read_text("utf-8")
-    assert [report("s.json"), report("no/r.md"), report("")] == [2, 2, 2]
-    assert store.load(tmp_path / "s.json") == portable()
+    for name in ("no/r.md", ""):
+        assert main(["report", f"--snapshot={tmp_path / 's.json'}", f"--output={tmp_path / name}"]) == 2
     assert capsys.readouterr().out == ""
 
 

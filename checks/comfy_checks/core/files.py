@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import itertools
 import os
 import shutil
 import stat
@@ -67,6 +68,16 @@ def write_output(path: Path, text: str) -> None:
         write_whole(target, text.encode("utf-8", "backslashreplace"))
     except OSError as error:
         raise InputError(_("Cannot write {path}: {reason}", path=path, reason=error.strerror)) from error
+
+
+def write_new(path: Path, text: str) -> Path:
+    """Save under this name, or as NAME-2, NAME-3 and so on if a file has it already. Gives the path written."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    # An empty file holds nothing to lose, and scripts make one to reserve a name.
+    if os.path.isfile(path) and path.stat().st_size:  # noqa: PTH113
+        path = next(name for name in numbered if not os.path.lexists(name))
+    write_output(path, text)
+    return path
 
 
 def copy_rights(source: Path, target: Path) -> None:

@@ -1,4 +1,4 @@
-"""Take names and prompts, as well as secrets, out of a bug report."""
+"""Take the names of users and hosts, as well as secrets, out of a bug report."""
 
 from __future__ import annotations
 
@@ -7,24 +7,12 @@ import getpass
 import os
 import platform
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from ..core.secrets import REMOVED
 from ..core.text import printable
 from .redact import map_strings, secret_remover
 from .snapshot import Snapshot
 
-_PROMPTS = [
-    re.compile(pattern)
-    for pattern in (
-        r"""(?i)((?:\b|_)(?:prompts?|positive|negative|caption|lyrics|text(?:_[gl])?|t5xxl|clip_[gl]|widgets_values)"""
-        r"""\\?["']? ?[:=] *)\S.*""",
-        r"((?:提示词|提示詞) ?[:：=] *)\S.*",
-    )
-]
-_QUOTED = re.compile(r"""(?<!\w)(['"])(.*?)(\1(?!\w)|$)""")
-_PHRASE = re.compile(r"\w[ ,，]+\S+[ ,，]+\S|[\u3040-\u9fff]{4}")
-_PATH = re.compile(r"[A-Za-z]:[\\/]|[\\/]|.*\.[A-Za-z]\w{1,11}$")
 # The folders whose children are named after users.
 _HOME_PARENT = r"(?:[a-z]:|/mnt/[a-z])[\\/]+(?:Users|Documents and Settings)[\\/]+|/(?:home|Users)/|(?<![\w.])(?:/run)?/media/|\\home\\"
 # Where no slash follows, a name may hold spaces as long as each further word starts with a capital.
@@ -59,25 +47,6 @@ _COMMON_NAMES = {
     *("nvidia", "cuda", "windows", "linux", "desktop", "localhost", "home", "models", "gpu", "the", "log"),
     *("fail", "warn", "info", "pass", "skip"),
 }
-
-
-def _apply(patterns: Iterable[re.Pattern[str]], text: str) -> str:
-    for pattern in patterns:
-        text = pattern.sub(rf"\1{REMOVED}", text)
-    return text
-
-
-def without_prompts(line: str) -> str:
-    """Remove prompts from a log line.
-
-    An error may quote its input, so quoted phrases other than paths are removed too.
-    """
-
-    def quoted(found: re.Match[str]) -> str:
-        prose = _PHRASE.search(found[2]) and not _PATH.match(found[2])
-        return found[1] + REMOVED + found[3] if prose else found[0]
-
-    return _QUOTED.sub(quoted, _apply(_PROMPTS, line))
 
 
 def _own_names() -> tuple[set[str], set[str]]:

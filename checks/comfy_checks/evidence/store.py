@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.files import write_output
+from ..core.files import write_new
 from ..core.i18n import _
 from ..core.records import build
 from ..core.text import decode
@@ -22,15 +21,9 @@ def dumps(snapshot: Snapshot) -> str:
     return json.dumps(snapshot_data(snapshot), indent=1, ensure_ascii=False) + "\n"
 
 
-def save(snapshot: Snapshot, path: Path) -> None:
-    """Write a snapshot without its secrets. An earlier snapshot is replaced; any other file is left alone."""
-    if os.path.isfile(path) and path.stat().st_size:  # noqa: PTH113
-        try:
-            load(path)
-        except InputError as error:
-            message = _("{path} exists and is not a snapshot. Choose another name.", path=path)
-            raise InputError(message) from error
-    write_output(path, dumps(snapshot))
+def save(snapshot: Snapshot, path: Path) -> Path:
+    """Write a snapshot without its secrets and prompts, beside any file of that name. Gives the path written."""
+    return write_new(path, dumps(snapshot))
 
 
 def load(path: Path) -> Snapshot:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import subprocess
 
-from ..core.findings import Command
+from ..core.findings import PROGRAM, Command
 from ..core.i18n import _
 from ..core.quoting import join, powershell_string, quote
 from ..core.text import one_line
@@ -13,23 +14,32 @@ from ..evidence.redact import shown_args
 from ..evidence.snapshot import Snapshot
 
 _TAKE_FLAGS = ("doctor", "bisect", "workflow", "changes", "report", "fix")
+# Stands for ComfyUI's Python in the commands for a saved snapshot. Anyone may have written that file.
+PYTHON = "COMFYUI_PYTHON"
+
+
+def inert(s: Snapshot, text: str) -> str:
+    """Mask what could start a second program in a saved snapshot's text: the reader's shell may not be its shell."""
+    return re.sub("[`&|\u2018-\u201e]|[$](?=[({])", "?", text) if s.opened_from else text
 
 
 def command(s: Snapshot, *words: str) -> Command:
-    return join(list(words), s.host.shell)
+    return join([inert(s, word) for word in words], s.host.shell)
+
+
+def _interpreter(s: Snapshot) -> str:
+    return PYTHON if s.opened_from else s.python.path if s.python else "python"
 
 
 def python(s: Snapshot, *words: str) -> Command:
     """Run ComfyUI's own interpreter. A portable install is started with -s, and so is this."""
-    if s.python is None:
-        return command(s, "python", *words)
-    return command(s, s.python.path, *(["-s"] if s.python.embedded else []), *words)
+    return command(s, _interpreter(s), *(["-s"] if s.python and s.python.embedded else []), *words)
 
 
 def pip(s: Snapshot, action: str, *words: str) -> Command:
     """pip for ComfyUI's interpreter, or uv for an environment that was made without pip."""
     if s.python and "pip" not in s.python.packages:
-        return command(s, "uv", "pip", action, "--python", s.python.path, *(w for w in words if w != "-y"))
+        return command(s, "uv", "pip", action, "--python", _interpreter(s), *(w for w in words if w != "-y"))
     return python(s, "-m", "pip", action, *words)
 
 
@@ -55,7 +65,9 @@ def again(s: Snapshot, *words: str) -> Command:
     if s.python and words[0] != "undo" and not s.python.embedded:
         where.append(f"--python={s.python.path}")
     flags = [] if flags_to_repeat(s, *words) is None else [args_option(s, shown_args(s))]
-    return command(s, *s.program, *words, *flags, *where).running(*words)
+    # The doctor runs the Python and the ComfyUI that it is given, so a saved snapshot names neither.
+    program, where = ([PROGRAM], []) if s.opened_from else (s.program, where)
+    return command(s, *program, *words, *flags, *where).running(*words)
 
 
 def doctor(s: Snapshot, *options: str) -> Command:
@@ -74,6 +86,7 @@ def launched_by_powershell(s: Snapshot) -> bool:
 
 def launcher_line(s: Snapshot, name: str, value: str) -> Command:
     """A line that sets a variable, in the language of the reader's launcher script."""
+    value = inert(s, value)
     if not s.windows:
         return Command(f"export {name}={quote(value, 'posix')}")
     if launched_by_powershell(s):

@@ -19,8 +19,6 @@ from ..knowledge.requirements import unmet
 from .subject import subject_rows
 from .words import tally
 
-MARK = "<!-- comfy-checks report -->"
-
 
 def fence(lines: Iterable[str]) -> str:
     """A code block whose fence is longer than any run of backticks inside it."""
@@ -87,7 +85,7 @@ def _packages(s: Snapshot) -> list[str]:
 
 def report_markdown(findings: Sequence[Finding], s: Snapshot, clean: Callable[[str], str]) -> str:
     """`clean` is applied to each line that may hold the reader's text."""
-    parts = [MARK, "## " + _("ComfyUI report"), f"comfy-checks {__version__}. {tally(findings)}"]
+    parts = ["## " + _("ComfyUI report"), f"comfy-checks {__version__}. {tally(findings)}"]
 
     def section(title: str, lines: Sequence[str]) -> None:
         if lines:
@@ -108,5 +106,5 @@ def report_markdown(findings: Sequence[Finding], s: Snapshot, clean: Callable[[s
     section(_("Conflicts"), _conflicts(s))
     section(_("Custom nodes"), [pack.described for pack in s.nodes or []])
     section(_("Packages"), _packages(s))
-    parts.append(_("Names, secrets and prompts were removed automatically. Read this before you post it."))
+    parts.append(_("Names, secrets and prompts were removed automatically."))
     return "\n\n".join(parts) + "\n"

@@ -10,6 +10,7 @@ from ..evidence.machine import VENDOR_NAMES
 from ..evidence.redact import shown_args
 from ..evidence.required import why_unknown
 from ..evidence.snapshot import Snapshot
+from ..knowledge import shell
 from ..knowledge.releases import unverified
 
 _KINDS = {
@@ -32,16 +33,26 @@ _FOUND_BY = {
 _SHELLS = {"cmd": N_("Command Prompt (cmd)"), "powershell": N_("PowerShell"), "posix": N_("bash or zsh")}
 
 
+def snapshot_note(path: str) -> str:
+    return _(
+        "These findings are of the snapshot {path}. Their commands are for the machine that saved it, "
+        "where {python} stands for ComfyUI's Python.",
+        path=path,
+        python=shell.PYTHON,
+    )
+
+
 def install_rows(s: Snapshot) -> list[tuple[str, str]]:
+    rows = [(_("Snapshot"), snapshot_note(s.opened_from))] if s.opened_from else []
     if s.install is None:
-        return [("ComfyUI", _("not found. Name its folder with --comfyui=FOLDER."))]
+        return [*rows, ("ComfyUI", _("not found. Name its folder with --comfyui=FOLDER."))]
     version = s.facts.version if s.facts else "unknown"
     about = [
         *([version] if version != "unknown" else []),
         _("portable") if s.install.kind == "portable" and not s.windows else _(_KINDS[s.install.kind]),
         _(_FOUND_BY[s.install.found_by]),
     ]
-    rows = [("ComfyUI", f"{s.install.root} ({', '.join(about)})")]
+    rows += [("ComfyUI", f"{s.install.root} ({', '.join(about)})")]
     rows += [("", note) for note in [unverified(version)] if note]
     return rows + [
         ("", _("Also found: {path} (choose with --comfyui)", path=path)) for path in s.install.other_installs
@@ -93,6 +104,7 @@ def subject_rows(s: Snapshot) -> list[tuple[str, str]]:
 def subject_json(s: Snapshot) -> dict[str, Any]:
     return {
         "origin": s.origin,
+        "snapshot": s.opened_from,
         "install": {
             "comfyui": s.install.root if s.install else None,
             "kind": s.install.kind if s.install else None,
