@@ -129,15 +129,14 @@ def diagnose(
         from .diagnosis.gather import gather
 
         named_log = reader_path(log) if log else None
-        request = None
-        if workflow:
-            from .probes.workflow_request import WorkflowRequest
-
-            request = WorkflowRequest.read(reader_path(workflow), server)
         progress = progress or (lambda text: None)
         if not comfyui:
             progress(BriefStep(_("Looking for ComfyUI")))
-        target = locate(comfyui, python, args)
+        target, request = locate(comfyui, python, args), None
+        if workflow:
+            from .probes.workflow_request import WorkflowRequest
+
+            request = WorkflowRequest.read(reader_path(workflow), server, target)
         return judge(
             gather(
                 target,

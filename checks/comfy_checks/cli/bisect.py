@@ -15,9 +15,10 @@ from ..diagnosis.bisect_findings import bisect_findings
 from ..output import terminal
 from ..output.subject import subject_json, subject_rows
 from ..probes.collect import collect
+from ..probes.install import Target
 from ..probes.runner import open_runner
 from ..probes.server import Server
-from ..workflows.reader import read_workflow
+from ..probes.workflow_request import WorkflowRequest
 from .options import add_options
 from .questions import yes_or_no
 from .result import Result, judged, print_json
@@ -31,7 +32,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_options(parser.add_argument, "comfyui", "python", "args", "timeout")
     fault = parser.add_mutually_exclusive_group()
     fault.add_argument(
-        "--workflow", metavar="FILE", help=_("a workflow that fails, as API JSON or a picture")
+        "--workflow",
+        metavar="FILE",
+        help=_("a workflow that fails, as API JSON or a picture, video or sound"),
     )
     fault.add_argument(
         "--ask", action="store_true", help=_("look at each start yourself, and say if the fault shows")
@@ -57,9 +60,9 @@ def _ask(server: Server, printed: str) -> bool:
         raise InputError(_("--ask needs an answer for each start, and the input has ended.")) from None
 
 
-def _prompt(name: str) -> dict[str, Any]:
+def _prompt(name: str, target: Target) -> dict[str, Any]:
     path = reader_path(name)
-    prompt = read_workflow(path).prompt
+    prompt = WorkflowRequest.read(path, None, target).file.prompt
     if prompt is None:
         raise InputError(
             _(
@@ -76,8 +79,8 @@ def run(options: argparse.Namespace) -> Result:
         raise InputError(_("--timeout needs a number of seconds above 0."))
     if "snapshot" in where:
         raise InputError(_("A snapshot cannot be started. Name ComfyUI's folder with --comfyui."))
-    prompt = None if options.workflow is None else _prompt(options.workflow)
     target = find_install(where, options.comfy_args)
+    prompt = None if options.workflow is None else _prompt(options.workflow, target)
     s = collect(target, "quick", max(timeout or 0, DEFAULT_TIMEOUT), lambda text: None, ["paths"])
     if s.python is None:
         raise InputError(_("ComfyUI's Python was not found or does not start. Name it with --python."))
