@@ -43,7 +43,7 @@ def red_nodes(s: Snapshot) -> None:
 @fault("workflow.models", setup=with_workflow)
 def absent_models(s: Snapshot) -> None:
     lora = m.MissingModel("style.safetensors", "LoraLoader", "loras", _MODELS + r"\loras")
-    lora.found = [m.Lookalike(_MODELS + r"\loras\style (1).safetensors", "renamed", "style (1).safetensors")]
+    lora.found = [m.Lookalike(_MODELS + r"\checkpoints\style (1).safetensors", "renamed")]
     vae = m.MissingModel("ae.safetensors", "VAELoader", "vae", _MODELS + r"\vae", found=[])
     there(s.workflow).missing_models = [lora, vae]
 

@@ -133,8 +133,8 @@ def test_where_each_missing_model_is_and_which_of_them_may_be_moved(served):
     other_slash = "a/slash.safetensors" if os.name == "nt" else "a\\slash.safetensors"
     cases = {
         "far.safetensors": ("vae/far.safetensors", "elsewhere", True),
-        "deep.safetensors": ("loras/sdxl/deep.safetensors", "subfolder", True),
-        "copy.safetensors": ("loras/copy (1).safetensors", "renamed", True),
+        "deep.safetensors": ("loras/sdxl/deep.safetensors", "subfolder", False),
+        "copy.safetensors": ("vae/copy (1).safetensors", "renamed", True),
         "half.safetensors": ("loras/half.safetensors.crdownload", "partial", False),
         other_slash: ("loras/a/slash.safetensors", "slash", False),
         "../out.safetensors": ("loras/out.safetensors", "subfolder", False),
@@ -157,7 +157,7 @@ def test_where_each_missing_model_is_and_which_of_them_may_be_moved(served):
     assert f"gone.safetensors belongs in {served.root / 'models/loras'}" in finding.evidence
     assert "move-models" in finding.repair and "my workflow.json" in finding.repair
     plan = move_models(Examination(s, {}, options={"workflow": ["given"]}))
-    expected = [name for name, case in cases.items() if case[2]] + ["case.safetensors"] * (os.name != "nt")
+    expected = [name for name, case in cases.items() if case[2]]
     assert [move.to for move in plan.moves] == [served.root / "models/loras" / name for name in expected]
 
 

@@ -14,6 +14,9 @@ ModelKind = Literal["checkpoint", "diffusion-model", "lora", "vae", "text-encode
 Difference = Literal[
     "there", "slash", "case", "subfolder", "unread", "elsewhere", "somewhere", "renamed", "partial"
 ]
+# Why a file must stay where it is: its folder may be another program's too, a link leads to it,
+# or it lies in the right folder for its kind, where other workflows load it.
+Tie = Literal["shared", "linked", "at-home"]
 
 
 @plain_data
@@ -23,6 +26,7 @@ class Misplaced:
     # ComfyUI's key for the folder that holds it, and the path that it should have.
     folder: str
     belongs: str
+    tie: Tie | None = None
 
 
 @plain_data
@@ -32,6 +36,7 @@ class Lookalike:
     # The name under which the loader offers it, if it does.
     listed_as: str | None = None
     kind: ModelKind | None = None
+    tie: Tie | None = None
 
 
 @plain_data

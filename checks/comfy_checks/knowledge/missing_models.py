@@ -5,14 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from pathlib import PurePath
+from urllib.parse import unquote
 
 from ..core.i18n import N_, _
-from ..evidence.models import Difference, Lookalike, MissingModel
+from ..evidence.contents import PathsProblem
+from ..evidence.models import Difference, Lookalike, MissingModel, Tie
 from ..evidence.snapshot import Snapshot
 from .loaders import FOLDERS, KIND_NAMES
 
 _CHOOSE = N_("Where the file is listed under another name, choose that name in the node.")
-_MOVE = N_("Move a file that lies elsewhere into the folder named above, then press R on ComfyUI's page.")
+_MOVE = N_(
+    "Move a file that lies elsewhere into the folder named above, with any preview or notes of its name. "
+    "Then press R on ComfyUI's page."
+)
 # What was seen, and what to do about it.
 _DIFFERENCES: dict[Difference, tuple[str, str]] = {
     "there": (N_("It is there now: {path}"), N_("Press R on ComfyUI's page, and choose the file again.")),
@@ -31,12 +36,30 @@ _DIFFERENCES: dict[Difference, tuple[str, str]] = {
     "renamed": (
         N_("A file with nearly that name: {path}"),
         N_(
-            "If the file with the near name is the right one, give it the exact name, in the folder named above."
+            "A near name may be another model or version. If it is the right one, choose it in the node; "
+            "if it is not listed there, first move it into the folder named above."
         ),
     ),
     "partial": (
         N_("Its download has not finished: {path}"),
         N_("Let the download finish, or start it again."),
+    ),
+}
+TIES: dict[Tie, tuple[str, str]] = {
+    "shared": (
+        N_("{path} lies in a folder that may be another program's too."),
+        N_(
+            "Leave a file in a shared folder where it is. Add that folder to extra_model_paths.yaml, under the name "
+            "of the folder where the file belongs, and restart ComfyUI. Or copy the file there."
+        ),
+    ),
+    "linked": (
+        N_("A link leads to {path}, and a move would break it."),
+        N_("Copy a file that a link leads to, rather than move it. Then press R on ComfyUI's page."),
+    ),
+    "at-home": (
+        N_("{path} lies in the folder for its kind, where other workflows may load it."),
+        N_("Load such a file with the loader of its own folder, or copy it into the folder named above."),
     ),
 }
 _DOWNLOAD = N_(
@@ -64,6 +87,8 @@ def _line(model: MissingModel, found: Lookalike) -> str:
             path=found.path,
             kind=_(KIND_NAMES[found.kind]),
         )
+    if found.tie and found.difference == "elsewhere":
+        return _(TIES[found.tie][0], path=found.path)
     return _(_DIFFERENCES[found.difference][0], path=found.path, listed=found.listed_as)
 
 
@@ -71,6 +96,8 @@ def _advice(model: MissingModel) -> str:
     if not model.found:
         return _DOWNLOAD if model.loaded or model.folder else _AFTER_NODES
     fitting = [one for one in model.found if not _of_other_kind(model, one)]
+    if fitting and fitting[0].tie and not fitting[0].listed_as:
+        return TIES[fitting[0].tie][1]
     return _DIFFERENCES[fitting[0].difference][1] if fitting else _OTHER_KIND
 
 
@@ -92,18 +119,42 @@ def advice(models: Iterable[MissingModel]) -> list[str]:
     return [_(text) for text in dict.fromkeys(map(_advice, models))]
 
 
+def key_to_mend(s: Snapshot, model: MissingModel) -> PathsProblem | None:
+    """The misspelt key in the extra model paths that hides this model."""
+    unread = [s.path(one.path) for one in model.found or () if one.difference == "unread"]
+    for problem in s.paths.problems if s.paths else ():
+        folders = s.paths.by_key.get(problem.detail, ()) if s.paths and problem.kind == "key" else ()
+        if any(path.is_relative_to(folder) for path in unread for folder in folders):
+            return problem
+    return None
+
+
+def _downloaded_as(name: str, file_name: str) -> bool:
+    """Whether a browser could have saved that name so: with a number, an ending twice, or %20 for a space."""
+    stem, _dot, ending = map(re.escape, name.rpartition("."))
+    return bool(re.fullmatch(rf"(?i){stem}(?:\.{ending})?(?: ?[(（]\d+[)）])?\.{ending}", unquote(file_name)))
+
+
 def move_for(s: Snapshot, model: MissingModel) -> tuple[Lookalike, PurePath] | None:
-    """The one file that is surely meant, and its right path. A name from a workflow never leaves the folder."""
+    """The one file that is surely meant and free to move, and its right path.
+
+    A file that the loader lists already stays, since other workflows know it by that name.
+    """
     whole = [
         one for one in model.found or () if one.difference != "partial" and not _of_other_kind(model, one)
     ]
     parts = re.split(r"[\\/]", model.name)
-    if not (whole and model.directory) or whole[0].difference == "unread" or any(map(_UNSAFE.search, parts)):
+    # A name from a workflow never leaves the folder.
+    if not (whole and model.directory) or any(map(_UNSAFE.search, parts)) or _COMMON_NAME.match(parts[-1]):
         return None
-    best, target = whole[0], s.path(model.directory, *parts)
+    best = whole[0]
+    free = best.difference in ("elsewhere", "renamed") and not (best.listed_as or best.tie)
     rivals = [one for one in whole[1:] if one.difference == best.difference]
-    if _COMMON_NAME.match(parts[-1]) and best.difference != "case":
-        return None
+    sure = not rivals and _downloaded_as(parts[-1], s.path(best.path).name)
     # ComfyUI would list the moved file with this system's slash, which is not the workflow's.
     listed = str(s.path(*parts)) == model.name
-    return (best, target) if listed and not rivals and target != s.path(best.path) else None
+    return (best, s.path(model.directory, *parts)) if free and sure and listed else None
+
+
+def repairable(s: Snapshot, models: Iterable[MissingModel]) -> bool:
+    return any(key_to_mend(s, model) or move_for(s, model) for model in models)

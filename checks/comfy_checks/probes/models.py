@@ -12,6 +12,7 @@ from ..knowledge.loaders import FOLDERS, HOME_OF
 from .model_headers import IN_THE_CLOUD, PARTIAL, examine
 from .model_kinds import kind_of
 from .model_search import sought_in, usual_folder
+from .model_ties import note_ties
 from .probe import Visit
 
 _MODELS = {".safetensors", ".sft", ".gguf", ".ckpt", ".pt", ".pt2", ".pth", ".bin", ".pkl", ".onnx"}
@@ -114,3 +115,5 @@ def probe(v: Visit) -> None:
     if paths := v.s.paths:
         v.s.models = examine_models(paths.models, paths.by_key)
         v.s.models.sought = sought_in(v.s.log, paths) if v.s.log else []
+        found = (one for model in v.s.models.sought for one in model.found or ())
+        note_ties(paths, [*(v.s.models.misplaced or ()), *found])

@@ -20,6 +20,7 @@ from ..asking.answers import Answers
 from ..model_headers import whole_header
 from ..model_kinds import format_of, kind_of
 from ..model_search import ModelSearch, usual_folder
+from ..model_ties import note_ties
 from ..models import fault_of
 from .loader_folders import LoaderFolders
 
@@ -128,5 +129,7 @@ def read_models(
             files.append(model.found[0].path)
         else:
             workflow.missing_models.append(model)
+    if paths:
+        note_ties(paths, (one for model in workflow.missing_models for one in model.found or ()))
     workflow.bad_models = list(filter(None, map(fault_of, map(Path, dict.fromkeys(files)))))
     workflow.models, workflow.pairings = used, _pairings(flat, by_loader)

@@ -8,7 +8,7 @@ from ...core.text import first_few
 from ...evidence.contents import PathsProblem
 from ...evidence.models import MissingModel
 from ...evidence.snapshot import Snapshot
-from ...knowledge.missing_models import advice, describe, move_for
+from ...knowledge.missing_models import advice, describe, repairable
 from ...knowledge.model_faults import MILD, describe_file, describe_paths, file_advice, paths_advice
 from ..registry import Result, check
 from .given import MOST_LINES, answered, require_packs, workflow
@@ -77,7 +77,7 @@ def models(s: Snapshot) -> Result:
         *map(describe_file, bad),
         *(line for one in missing for line in describe(one)),
     ]
-    movable = workflow(s).this_install and any(move_for(s, model) for model in missing)
+    movable = workflow(s).this_install and repairable(s, missing)
     return Result(
         "fail" if rejected or stops else "warn",
         " ".join(summary),
