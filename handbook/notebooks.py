@@ -19,7 +19,7 @@ FOLDER = ROOT / "notebooks"
 DOCS = ROOT / "docs"
 WHEEL = f"comfy_checks-{__version__}-py3-none-any.whl"
 _PLOTS = {"oom-order": "vram", "comfy-kitchen": "backends", "workflows": "models"}
-_EMBED = re.compile(r'\{\{ check\("([\w.-]+)"\) \}\}')
+_EMBED = re.compile(r'\{\{ check\("([\w.-]+)"(?:, samples=False)?\) \}\}')
 _FIND = """# {comment}
 %xmode Minimal
 import sys

@@ -67,13 +67,14 @@ def _source(id: str) -> str:
     return inspect.getsource(all_checks()[id].function)
 
 
-def check_block(id: str) -> str:
+def check_block(id: str, samples: bool = True) -> str:
+    """Show a check on a page. Leave out `samples` where their commands would be wrong for its readers."""
     check = all_checks()[id]
     parts = [
         f'<div class="check" data-check="{id}" markdown>',
         "**{}**".format(_("Check: {title}", title=_(check.title))),
         tabs(snippets(id)),
-        _outputs(id),
+        *([_outputs(id)] if samples else []),
         folded("abstract", _("Its source"), fence("{ .python .source }", _source(id))),
         "</div>",
     ]

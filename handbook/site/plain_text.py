@@ -139,7 +139,7 @@ class _Page:
             yield from inside
 
 
-def _check(id: str) -> str:
+def _check(id: str, samples: bool = True) -> str:
     """Only its title and its command. The reader has the check's own output."""
     title = _("Check: {title}", title=_(all_checks()[id].title))
     return f"{title}\n\n{fence('sh', embed.command(id))}"

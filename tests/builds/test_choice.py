@@ -224,3 +224,13 @@ def test_another_toolkit_is_offered_only_if_it_builds_for_the_card(arch, offered
     s.toolchain.ptxas.append(tool(rf"{TOOLKITS}\v12.4\bin\ptxas.exe", "12.4"))
     fix = run_checks(s)["toolkit.matches-torch"].fix
     assert ("v12.4" in fix, "Toolkit 12.8" in fix) == (offered, not offered)
+
+
+def test_a_cuda_torch_is_not_given_up_for_a_card_that_is_only_switched_off():
+    s = machine("2.14.1+cu130")
+    s.host.adapters, s.driver.gpus, s.torch_gpus = (
+        ["intel"],
+        [],
+        TorchGpus(error="No CUDA GPUs are available"),
+    )
+    assert "Switch it on, and leave torch alone" in run_checks(s)["torch.build"].steps[0]

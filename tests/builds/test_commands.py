@@ -112,3 +112,9 @@ def test_the_findings_of_every_example_and_recording():
             python = s.python.version if s.python else "3.12"
             assert faults(command, s.host.system, python, s.version_of("torch")) == [], (name, command)
     assert judged >= {"torch", "torchvision", "torchaudio", "triton-windows"}
+
+
+def test_the_page_for_other_gpus_shows_no_torch_for_nvidia():
+    calls = re.findall(r"\{\{ check\(.*?\}\}", (DOCS / "articles/other-gpus.md").read_text("utf-8"))
+    shown = Environment(undefined=StrictUndefined).from_string("\n".join(calls)).render(MACROS)
+    assert "torch.build" in shown and "/whl/cu" not in shown

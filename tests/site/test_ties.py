@@ -25,7 +25,7 @@ def test_an_article_shows_each_check_in_the_section_that_it_links_to(slug, code)
     shown = [
         (re.search(r"\{#([\w-]+)\}", part)[1], id)
         for part in re.split(r"\n(?=#{2,3} )", notebooks.article_source(slug, code))
-        for id in re.findall(r'check\("([\w.-]+)"\)', part)
+        for id in re.findall(r'check\("([\w.-]+)"', part)
     ]
     declared = [
         (s.anchor, id) for id in checks_of(slug) for s in all_checks()[id].sections if s.article == slug

@@ -178,6 +178,11 @@ def _build_for_other_vendor(s: Snapshot, build: TorchBuild) -> Result:
             "torch {version} is for NVIDIA cards, and this machine has only {vendor} graphics.", **seen
         )
         impact = _("ComfyUI cannot start on the GPU, unless you start it through ZLUDA.")
+        switched_off = _(
+            "If this computer has an NVIDIA card, it is unplugged or switched off, as by a laptop's "
+            "power-saving mode. Switch it on, and leave torch alone. Otherwise:"
+        )
+        fix = [switched_off, *fix]
         return Result(
             "warn", summary, impact=impact, fix=fix, broken=True, subjects=["torch"], article="other-gpus"
         )
