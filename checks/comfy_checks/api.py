@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .core.errors import InputError
@@ -39,10 +40,10 @@ class Report:
         """True if nothing failed. Warnings do not count."""
         return all(finding.status != "fail" for finding in self.findings)
 
-    def save(self, path: PathLike) -> None:
-        """Write the evidence as a snapshot that can be diagnosed elsewhere."""
+    def save(self, path: PathLike) -> Path:
+        """Write the evidence as a snapshot, and give its path. If the name is taken, a number is added to it."""
         with language(self._language):
-            store.save(self._snapshot, reader_path(path))
+            return store.save(self._snapshot, reader_path(path))
 
     def plot(self, name: str) -> Chart:
         """Draw "vram" or "backends" from a live run, or a workflow's "models", for a notebook."""
@@ -105,6 +106,10 @@ def diagnose(
         ]
         wanted = select(names)
         require_current_folder()
+        for name, value in {"quick": quick, "live": live, "start": start}.items():
+            # Any text counts as true in Python, even "False".
+            if value not in (True, False, None):
+                raise InputError(_("Set {name} to True or False, without quotes.", name=name))
         if quick and live:
             raise InputError(_("Choose either --quick or --live."))
         if quick and start:
@@ -124,7 +129,8 @@ def diagnose(
                 os.environ.get(f"COMFY_CHECKS_{n}") for n in ("SNAPSHOT", "COMFYUI", "PYTHON")
             )
         if snapshot:
-            return judge(store.load(reader_path(snapshot)), names)
+            path = reader_path(snapshot)
+            return judge(replace(store.load(path), opened_from=str(path)), names)
         depth: Depth = "quick" if quick else "live" if live else "default"
         from .diagnosis.gather import gather
 

@@ -14,6 +14,7 @@ from ..core.about import __version__
 from ..core.errors import InputError
 from ..core.files import require_current_folder
 from ..core.i18n import LANGUAGES, N_, _, language, language_for_errors
+from ..core.secrets import without_typed_secrets
 from ..core.signals import unwinding_on_termination
 from .result import Result
 from .streams import complain, guarded_output, interactive
@@ -142,7 +143,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             with unwinding_on_termination(), guarded_output():
                 return _run(words)
         except InputError as error:
-            complain(str(error))
+            complain(without_typed_secrets(str(error), words))
         except KeyboardInterrupt:
             return 130
         except BrokenPipeError:

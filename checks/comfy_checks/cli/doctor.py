@@ -61,9 +61,9 @@ def run(options: argparse.Namespace) -> Result:
             **chosen_options(options), only=options.only, lang=current_language(), progress=progress
         )
     if options.save:
-        report.save(options.save)
+        options.save = report.save(options.save)
     if options.json:
-        print_json(report.to_dict())
+        print_json(report.to_dict() | ({"saved": str(options.save)} if options.save else {}))
     else:
         _show(options, report)
     return judged(report.findings, report._snapshot)

@@ -22,6 +22,7 @@ def missing(s: Snapshot) -> bool:
 
 
 def _put_on_path(s: Snapshot, folder: str) -> Command:
+    folder = shell.inert(s, folder)
     if shell.launched_by_powershell(s):
         return Command(f"$env:PATH += {powershell_string(';' + one_line(folder))}")
     return Command('set "PATH=%PATH%;{}"'.format(one_line(folder).replace("%", "%%")))

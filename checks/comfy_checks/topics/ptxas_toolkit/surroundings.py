@@ -50,7 +50,9 @@ def host_compiler(s: Snapshot) -> Result:
     if chain.compiler:
         return Result("pass", _("The C++ compiler is {path}.", path=chain.compiler))
     if chain.vcvars:
-        line = Command('call "{}"'.format(chain.vcvars.replace("%", "%%")))
+        # A saved snapshot does not choose the program that a command starts.
+        script = r"VISUAL_STUDIO\VC\Auxiliary\Build\vcvars64.bat" if s.opened_from else chain.vcvars
+        line = Command('call "{}"'.format(script.replace("%", "%%")))
         fix = [
             _(
                 "Visual Studio is installed. Add this line to your .bat launcher, above the one that starts ComfyUI:"
