@@ -38,9 +38,7 @@ def saved(tmp_path):
     """Save a check's failing example, or any snapshot, and give the file."""
 
     def save(snapshot):
-        store.save(
-            examples()[snapshot].failing() if isinstance(snapshot, str) else snapshot, tmp_path / "saved.json"
-        )
-        return tmp_path / "saved.json"
+        s = examples()[snapshot].failing() if isinstance(snapshot, str) else snapshot
+        return store.save(s, tmp_path / "saved.json")
 
     return save

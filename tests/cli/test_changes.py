@@ -29,8 +29,8 @@ def changes(capsys):
 @pytest.fixture
 def between(changes, tmp_path):
     def run(old, new):
-        store.save(old, tmp_path / "old.json")
-        store.save(new, tmp_path / "new.json")
+        (tmp_path / "old.json").write_text(store.dumps(old), "utf-8")
+        (tmp_path / "new.json").write_text(store.dumps(new), "utf-8")
         return changes(f"--since={tmp_path / 'old.json'}", f"--snapshot={tmp_path / 'new.json'}")
 
     return run

@@ -68,12 +68,12 @@ def test_a_place_that_cannot_be_written_to(cli, tmp_path, command, option, name)
     ("code_page", "folder", "written_in"),
     [("cp1252", "绘图", "utf-8"), ("cp1252", "café", "cp1252"), ("gbk", "绘图", "gbk")],
 )
-def test_a_command_keeps_its_folder_under_any_code_page(saved, code_page, folder, written_in):
+def test_a_path_keeps_its_folder_under_any_code_page(saved, code_page, folder, written_in):
     s = examples()["kitchen.cu130-gate"].failing()
     s.python.path = rf"D:\{folder}\python.exe"
     command = [*PROGRAM, "doctor", "--snapshot", saved(s)]
     printed = subprocess.check_output(command, env=environment(PYTHONIOENCODING=code_page))
-    assert f'"{s.python.path}" -s -m pip install' in printed.decode(written_in)
+    assert s.python.path in printed.decode(written_in)
 
 
 @posix

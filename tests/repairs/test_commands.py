@@ -51,7 +51,7 @@ ASKED_FOR = {id for id, repair in all_repairs().items() if any(option.required f
 @pytest.fixture
 def shown(tmp_path, capsys):
     def show(snapshot, *words):
-        store.save(snapshot, tmp_path / "saved.json")
+        (tmp_path / "saved.json").write_text(store.dumps(snapshot), "utf-8")
         status = main(["fix", *words, f"--snapshot={tmp_path / 'saved.json'}"])
         return status, " ".join(capsys.readouterr().out.split())
 

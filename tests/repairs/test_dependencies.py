@@ -117,8 +117,8 @@ def test_rollback(stocked, shelf, tmp_path):
 @pytest.fixture
 def rollback(tmp_path, capsys):
     def show(old, new):
-        store.save(old, tmp_path / "old.json")
-        store.save(new, tmp_path / "new.json")
+        (tmp_path / "old.json").write_text(store.dumps(old), "utf-8")
+        (tmp_path / "new.json").write_text(store.dumps(new), "utf-8")
         status = main(
             ["fix", "rollback", f"--to={tmp_path / 'old.json'}", f"--snapshot={tmp_path / 'new.json'}"]
         )

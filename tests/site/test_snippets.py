@@ -27,7 +27,7 @@ def examine(tmp_path, monkeypatch):
     """Make a snapshot the machine that snippets see."""
     monkeypatch.setenv("COMFY_CHECKS_SNAPSHOT", str(tmp_path / "machine.json"))
     monkeypatch.chdir(tmp_path)
-    return lambda snapshot: store.save(snapshot, tmp_path / "machine.json")
+    return lambda snapshot: (tmp_path / "machine.json").write_text(store.dumps(snapshot), "utf-8")
 
 
 def diagnosed():
