@@ -14,12 +14,13 @@ from ..core.files import reader_path
 from ..core.i18n import _, current_language
 from ..core.skip import Skip
 from ..core.status import ALARMS
-from ..diagnosis.gather import gather
+from ..diagnosis.gather import gather, parts_for
 from ..evidence import required
 from ..evidence.snapshot import Snapshot
 from ..output import terminal
 from ..output.outcome import show_steps
 from ..output.progress import shown
+from ..probes.host import this_system
 from ..probes.install import Target
 from ..probes.workflow_request import WorkflowRequest
 from ..repairs.journal import Journal
@@ -106,7 +107,7 @@ class _Examiner:
     def before(self, repair: Repair | None) -> Examination:
         """Gather what this repair's plan needs, or with no repair, all that the doctor does."""
         quick = repair is not None and repair.quick and not self.workflow
-        no_trial = [id for id, check in all_checks().items() if "trial" not in check.needs]
+        no_trial = [id for id in all_checks() if "trial" not in parts_for([id], this_system())]
         report = diagnose(
             self.where.get("comfyui"),
             python=self.where.get("python"),
