@@ -95,7 +95,6 @@ class Plan:
     steps: list[str] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
     request: PackageRequest | None = None
-    set_aside: list[Path] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
     new_folders: list[Path] = field(default_factory=list)
     trial: Trial | None = None

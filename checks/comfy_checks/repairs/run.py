@@ -161,7 +161,7 @@ class RepairRun:
         outcome = self.outcome
         record = Record(self.repair.id, packages=outcome.packages, notes=plan.notes)
         swaps = self._stage(examined, plan, journal.open_stage())
-        swaps = changes.prepare(journal, record, swaps, plan.set_aside, plan.moves, plan.new_folders)
+        swaps = changes.prepare(journal, record, swaps, moves=plan.moves, new_folders=plan.new_folders)
         # Again, because a download can take long.
         refuse_running(target, packages=plan.request is not None)
         entry = journal.begin(record)
