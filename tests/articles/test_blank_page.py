@@ -5,6 +5,8 @@ import subprocess
 import pytest
 
 from comfy_checks import diagnose
+from comfy_checks.api import judge
+from comfy_checks.evidence.page import PackScripts
 from tests.standin import make_comfyui
 
 from .installs import free_port, write
@@ -150,6 +152,31 @@ def test_the_built_in_managers_level(install, settings, flags, status):
     finding = judged(install, "manager.security", f"--enable-manager {flags}")
     assert finding.status == status
     assert "weak" not in finding.fix
+
+
+@pytest.mark.parametrize(
+    ("settings", "listen", "refused"),
+    [
+        ("", "0.0.0.0", ["nightly", "flagged"]),
+        ("network_mode = personal_cloud", "0.0.0.0", ["flagged"]),
+        ("network_mode = personal_cloud\nallow_flagged_nodepack_install = True", "0.0.0.0", []),
+        ("", "localhost", ["nightly"]),
+        ("", "127.0.0.1", []),
+    ],
+)
+def test_what_a_newer_manager_refuses_on_an_open_port(install, settings, listen, refused):
+    install.add("comfyui-manager", "4.6")
+    write(install.root / "user/__manager/config.ini", f"[default]\n{settings}\n")
+    summary = judged(install, "manager.security", f"--enable-manager --listen {listen}").summary
+    assert [word for word in ("nothing", "nightly", "flagged") if word in summary] == refused
+
+
+@pytest.mark.parametrize(("version", "offered"), [("1.48.7", False), ("1.62.3", True)])
+def test_the_safe_address_is_offered_where_the_frontend_has_it(install, version, offered):
+    add_frontend(install, version)
+    s = install.diagnose(quick=False, only="frontend.extensions")._snapshot
+    s.scripts = [PackScripts("pack", missing=["scripts/gone.js"])]
+    assert ("?safe" in judge(s, ["frontend.extensions"]).findings[0].fix) == offered
 
 
 def test_the_node_packs_settings_follow_its_age_and_comfyuis(install):

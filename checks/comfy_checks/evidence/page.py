@@ -50,6 +50,8 @@ class Manager:
     # None if the file is there and could not be understood.
     level: str | None = "normal"
     personal_cloud: bool = False
+    # Versions that the registry has flagged are allowed, whatever --listen says.
+    allows_flagged: bool = False
     # The node pack holds its level at "strong" beside a ComfyUI that cannot protect the file.
     locked: bool = False
     # The program that `git_exe` names exists.

@@ -27,6 +27,7 @@ def _read(found: Manager) -> Manager:
         return found
     found.level = settings.get("security_level", "normal").lower()[:40]
     found.personal_cloud = settings.get("network_mode", "").lower() == "personal_cloud"
+    found.allows_flagged = settings.get("allow_flagged_nodepack_install", "").lower() == "true"
     found.own_git = bool((git := settings.get("git_exe")) and shutil.which(git))
     return found
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from ...core.i18n import N_, _
 from ...core.skip import Blocked, NotApplicable, need
 from ...core.text import first_few
+from ...core.versions import numbers
 from ...evidence import required
 from ...evidence.page import Frontend
 from ...evidence.snapshot import Snapshot
@@ -142,6 +143,8 @@ def frontend_extensions(s: Snapshot) -> Result:
     fix = [_("Update the node pack whose import is missing, or turn it off.")] if outdated else []
     if shared:
         fix.append(_("If two of these are copies of one node pack, turn the older one off."))
+    if _served(s).chosen_by == "package" and numbers(s.version_of(_PACKAGE)) >= (1, 61):
+        fix.append(_("To see the page once without any pack's script, add ?safe to its address."))
     return Result(
         if_logged(s, "script-failed", packs),
         _("Scripts of these node packs cannot all load: {names}.", names=", ".join(first_few(packs))),

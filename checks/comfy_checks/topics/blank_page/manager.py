@@ -6,7 +6,9 @@ import ipaddress
 
 from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, need
+from ...core.versions import numbers
 from ...evidence import required
+from ...evidence.page import Manager
 from ...evidence.snapshot import Snapshot
 from ...knowledge import manager
 from ...knowledge.requirements import install_beside_torch
@@ -97,6 +99,25 @@ def _is_loopback(address: str) -> bool:
         return False
 
 
+def _is_open(listen: str) -> bool:
+    return not all(one == "localhost" or _is_loopback(one) for one in listen.split(","))
+
+
+def _limited_by_listen(s: Snapshot, found: Manager, listen: str) -> str | None:
+    """Say what the built-in Manager refuses because of this --listen, if anything."""
+    # To this rule of the Manager, a name such as localhost or a list of addresses is not local.
+    remote = not (_is_loopback(listen) or found.personal_cloud)
+    if numbers(s.version_of(manager.PACKAGE)) < (4, 3):
+        return (
+            _("With this --listen, the built-in Manager installs nothing at any level.") if remote else None
+        )
+    nightly = _(
+        "With this --listen, the built-in Manager installs no nightly version and no model, at any level."
+    )
+    flagged = _("With this --listen, the built-in Manager refuses a version that the registry has flagged.")
+    return " ".join([nightly] * remote + [flagged] * (_is_open(listen) and not found.allows_flagged)) or None
+
+
 @check(
     "manager.security",
     N_("The Manager's security level allows ordinary installs, and no more"),
@@ -132,7 +153,7 @@ def manager_security(s: Snapshot) -> Result:
     if level == "strong":
         return Result(refused, _("The Manager's level is strong."), seen, refuses, [normal])
     listen = "".join(s.given.get("--listen", ["127.0.0.1"]))
-    if level == "weak" and not all(one == "localhost" or _is_loopback(one) for one in listen.split(",")):
+    if level == "weak" and _is_open(listen):
         return Result(
             "warn",
             _("The Manager's level is weak, and --listen opens ComfyUI to other computers."),
@@ -140,11 +161,10 @@ def manager_security(s: Snapshot) -> Result:
             _("ComfyUI has no login. Whoever reaches the port may be able to run programs on this computer."),
             [normal, _("Remove --listen unless you need it.")],
         )
-    # To the Manager, a name such as localhost or a list of addresses is not local.
-    if found.kind == "built-in" and not (_is_loopback(listen) or found.personal_cloud):
+    if found.kind == "built-in" and (limit := _limited_by_listen(s, found, listen)):
         return Result(
             refused,
-            _("With this --listen, the built-in Manager installs nothing at any level."),
+            limit,
             seen,
             _("That keeps other computers from installing programs on this one."),
             [_("Start once without --listen, install what you need, and then put the flag back.")],
