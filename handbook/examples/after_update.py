@@ -29,9 +29,10 @@ def the_other_opencv_was_uninstalled(s: Snapshot) -> None:
     there(s.package_files).missing["opencv-python"] = ["cv2/__init__.py", "cv2/config.py", "cv2/cv2.pyd"]
 
 
-@fault("update.finished", "warn")
+@fault("update.finished")
 def a_pull_met_an_edit(s: Snapshot) -> None:
-    there(s.checkout).unfinished = "merge"
+    files = ["comfy/sd.py"]
+    s.checkout = c.Checkout("5d1f0c27ab", unmerged=files, marked=files, folder=there(s.install).root)
 
 
 @fault("nodes.comfyui-version", "warn")

@@ -10,7 +10,6 @@ from comfy_checks.knowledge.variants import one_of_each
 from handbook.examples.machines import portable
 from tests.repairs import wheels
 
-from .checkouts import commit, git
 from .installs import write
 
 
@@ -133,21 +132,6 @@ def test_one_variant_is_installed(system, installed, chosen, kept):
     s.host.system = system
     s.python.packages |= {installed: Package("1")} if installed else {}
     assert list(one_of_each(s, dict.fromkeys(chosen, "2"))) == kept
-
-
-@pytest.mark.proves("update.finished")
-def test_a_merge_that_stopped(install):
-    pack = install.node("edited")
-    commit(pack, "first")
-    git(pack, "checkout", "-b", "upstream")
-    commit(pack, "theirs")
-    git(pack, "checkout", "-")
-    commit(pack, "mine")
-    git(pack, "merge", "upstream", check=False)
-    found = finding(install, "update.finished")
-    assert (found.status, found.subjects) == ("warn", ("edited",))
-    git(pack, *found.commands[0].split()[1:])
-    assert finding(install, "update.finished").status == "pass"
 
 
 @pytest.mark.proves("nodes.comfyui-version")

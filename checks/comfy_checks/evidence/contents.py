@@ -74,13 +74,22 @@ class PackageFiles:
 
 @plain_data
 class Checkout:
-    """All are None in a folder that git does not manage."""
+    """What git says of a folder. In one that git does not manage, only `marked` can hold anything."""
 
     commit: str | None = None
     # A digest of the repository's owner and name. The address is not kept.
     origin: str | None = None
     # The git command that stopped half way: "merge" or "rebase".
     unfinished: str | None = None
+    # The files whose conflict git takes for unsettled, and those that hold git's marks of a conflict.
+    unmerged: list[str] = field(default_factory=list)
+    marked: list[str] = field(default_factory=list)
+    # The lock file that git left when it was cut off.
+    lock: str | None = None
+    # Whether the last pull fetched an update and did not apply it.
+    refused: bool = False
+    # Its folder, if any of this is wrong.
+    folder: str | None = None
 
 
 @plain_data

@@ -1,4 +1,4 @@
-"""What an install or an update left half done."""
+"""Packages that an install or an update left damaged or doubled."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from ...core.skip import Skip, need
 from ...core.text import first_few
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
 from ...knowledge.damage import comfyui_damaged, damaged, doubled, mend
 from ...knowledge.dependencies import failed_imports
 from ...knowledge.requirements import package_of
@@ -112,37 +111,4 @@ def files(s: Snapshot) -> Result:
         _reinstall(s, names),
         subjects=_subjects(names),
         repair="requirements" if mend(s, own).install else _repair_for_packs(s, names),
-    )
-
-
-@check(
-    "update.finished",
-    N_("No update by git stopped half way"),
-    "update-failed",
-    section="update-failed",
-    needs=("install", "checkout", "nodes"),
-)
-def git_finished(s: Snapshot) -> Result:
-    """Looks for a merge or a rebase that git left open, in ComfyUI and in each node pack."""
-    root = required.install(s).root
-    checkouts = {pack.name: pack.identity and pack.identity.checkout for pack in s.nodes or []}
-    stopped = {name: found.unfinished for name, found in checkouts.items() if found and found.unfinished}
-    fix = [_("In that node pack's folder, this takes the update back:")] if stopped else []
-    fix += [shell.command(s, "git", action, "--abort") for action in dict.fromkeys(stopped.values())]
-    if s.checkout and s.checkout.unfinished:
-        stopped["ComfyUI"] = s.checkout.unfinished
-        fix += [
-            _("This takes ComfyUI's update back:"),
-            shell.command(s, "git", "-C", root, s.checkout.unfinished, "--abort"),
-        ]
-    if not stopped:
-        if not all(checkouts.values()):
-            raise Skip(_("The node packs' versions were not read."))
-        return Result("pass", _("git has left no merge or rebase open."))
-    return Result(
-        "warn",
-        _("An update by git stopped half way: {names}.", names=", ".join(stopped)),
-        impact=_("Files may hold both versions at once, which Python reports as a SyntaxError."),
-        fix=[_("Copy any file that you have edited to a safe place first."), *fix],
-        subjects=stopped,
     )
