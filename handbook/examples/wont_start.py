@@ -52,3 +52,12 @@ def power_cut(s: Snapshot) -> None:
 @fault("requirements.leftovers", "info")
 def upgraded_while_running(s: Snapshot) -> None:
     s.pip_leftovers = [there(s.python).site_packages + r"\~orch"]
+
+
+def started_by_its_launcher(s: Snapshot) -> None:
+    s.launch.test = i.LauncherTest(OUTER + r"\run_nvidia_gpu.bat", there(s.python).path)
+
+
+@fault("launcher.runs", setup=started_by_its_launcher)
+def curly_quotes_pasted(s: Snapshot) -> None:
+    there(s.launch.test).fault = i.LauncherFault("quotes", line=1)

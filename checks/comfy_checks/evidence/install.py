@@ -11,6 +11,21 @@ from .machine import Gpu, Run, Tool
 Kind = Literal[
     "portable", "desktop", "aki", "venv", "conda", "comfy-cli", "stability-matrix", "pinokio", "source"
 ]
+LauncherFaultKind = Literal[
+    "text-file",
+    "utf-16",
+    "mark",
+    "line-ends",
+    "code-page",
+    "quotes",
+    "no-main",
+    "other-main",
+    "no-folder",
+    "no-python",
+    "no-activate",
+    "other-python",
+    "moved-venv",
+]
 
 
 @plain_data
@@ -35,6 +50,31 @@ class Unread:
 
 
 @plain_data
+class LauncherFault:
+    """What keeps a launcher from starting this ComfyUI with the Python that is examined."""
+
+    kind: LauncherFaultKind
+    # The path that is wrong, or the encoding that the file should have.
+    value: str = ""
+    line: int | None = None
+    # False if the launcher may still do what the reader wants.
+    certain: bool = True
+    # For a moved venv: its activate script, and the command that writes that again.
+    script: str = ""
+    command: list[str] = field(default_factory=list)
+
+
+@plain_data
+class LauncherTest:
+    """What reading a launcher says would happen if it were run."""
+
+    path: str
+    # The Python that it would run, if the script alone decides that.
+    python: str | None = None
+    fault: LauncherFault | None = None
+
+
+@plain_data
 class Launch:
     """How ComfyUI is started.
 
@@ -51,6 +91,8 @@ class Launch:
     unread: Unread | None = None
     # The launcher sets these variables to values that only running it would give.
     unknown_variables: list[str] = field(default_factory=list)
+    # None if no script starts ComfyUI on this system.
+    test: LauncherTest | None = None
 
 
 @plain_data

@@ -18,6 +18,7 @@ from ...evidence.install import Install, Kind, Launch
 from ..processes import Running, running_comfyui
 from .apps import ManagedInstall, managed_installs
 from .folders import app_of, installs_around, installs_at, installs_in, unique, usual_installs
+from .launcher_faults import try_start
 from .launchers import Launcher, find_launchers, read_launcher, split_flags
 from .pythons import find_pythons, has_own_python, kind_of, prefix_of, python_in
 
@@ -202,9 +203,8 @@ def locate(
     root = roots[0]
     app, running = app_of(root, managed), running_comfyui(root)
     base = app.base if app and app.base else root
-    launchers = find_launchers(
-        root, os.environ, wrapped=root.name == "ComfyUI" and has_own_python(root.parent)
-    )
+    wrapped = root.name == "ComfyUI" and has_own_python(root.parent)
+    launchers = find_launchers(root, os.environ, wrapped=wrapped)
     if running:
         launchers.sort(key=lambda script: not _passes(script, running))
     launcher = _launcher_in_use(launchers, app, running)
@@ -223,6 +223,9 @@ def locate(
     if args is None:
         launch = _launch(running, launcher, app, launchers)
     launch.unknown_variables = launcher.unknown if launcher else []
+    if launch.source != "process" and (launcher or not app or app.kind == "comfy-cli"):
+        with contextlib.suppress(OSError):
+            launch.test = try_start(root, interpreter, launcher, env, wrapped=wrapped)
 
     started_in = _started_in(running, launcher, app) or root
     base = _folder_flag("--base-directory", launch.args, started_in) or base

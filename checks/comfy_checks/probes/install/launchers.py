@@ -39,7 +39,7 @@ class Launcher:
     python: str | None = None
     # Variables that the script sets before it starts ComfyUI; None removes one.
     env: dict[str, str | None] = field(default_factory=dict)
-    # The name or folder of the conda environment or venv that it activates.
+    # The name or folder of the conda environment that it activates, or the activate script that it runs.
     activated: str | None = None
     # The working folder when ComfyUI starts, if the script changes it.
     moved_to: Path | None = None
@@ -49,6 +49,10 @@ class Launcher:
     unread: Unread | None = None
     # The file that a bare `python` stands for, if the script decides that by PATH or its working folder.
     python_file: Path | None = None
+    # The Python that it gives a path to, whether that is there or not.
+    python_path: Path | None = None
+    # Whether it runs a bare `python`, which PATH decides.
+    python_from_path: bool = False
     # Variables whose value only running it would give. `env` holds none of them but the known part of PATH.
     unknown: list[str] = field(default_factory=list)
 
@@ -106,6 +110,11 @@ def _joined(path: Path, shell: Shell) -> Launcher:
     launcher = Launcher(path, starts[0].args, _agreed(start.python for start in starts))
     launcher.env, launcher.unknown = _variables(shell)
     launcher.python_file = _agreed(start.python_file for start in starts)
+    if launcher.python and not any(start.python_picked for start in starts):
+        if re.search(r"[\\/]", launcher.python):
+            launcher.python_path = _agreed(start.state.path(start.python) for start in starts)
+        else:
+            launcher.python_from_path = launcher.python.lower().startswith("python")
     activated = _agreed(start.state.activated for start in starts)
     launcher.activated = None if UNKNOWN in (activated or "") else activated
     launcher.moved_to = _agreed(start.state.folder for start in starts)
@@ -149,9 +158,9 @@ def _starts(launcher: Launcher, root: Path, *, own_folder: bool) -> bool:
     return bool(re.search(named, script_text(launcher.path) or ""))
 
 
-def _scripts_in(folder: Path) -> list[Path]:
+def scripts_in(folder: Path, endings: str | tuple[str, ...] = SUFFIXES) -> list[Path]:
     try:
-        return [path for path in sorted(folder.iterdir()) if path.suffix.lower() in SUFFIXES]
+        return [path for path in sorted(folder.iterdir()) if path.name.lower().endswith(endings)]
     except OSError:
         return []
 
@@ -166,7 +175,7 @@ def find_launchers(root: Path, env: Mapping[str, str], *, wrapped: bool = False)
     found = [
         launcher
         for folder in dict.fromkeys([root.parent, root] if wrapped else [root, root.parent])
-        for path in _scripts_in(folder)
+        for path in scripts_in(folder)
         if (launcher := read_launcher(path, env))
         and _starts(launcher, root, own_folder=wrapped or folder == root)
     ]

@@ -60,17 +60,25 @@ def _conda_prefixes() -> list[Path]:
     ]
 
 
+def python_file(launcher: Launcher) -> Path | None:
+    """Find the interpreter that a launcher gives a path to, or puts on PATH."""
+    named = (launcher.python or "").replace("\\", "/")
+    if "/" not in named or Path(named).name.startswith("uv"):
+        return launcher.python_file
+    path = os.path.normpath(launcher.folder / named)
+    # On Windows, a program's .exe may be left out.
+    return next((Path(file) for file in (path, f"{path}.exe") if os.path.isfile(file)), None)  # noqa: PTH113
+
+
 def _named_by(launcher: Launcher) -> list[Path | None]:
     """The interpreter that it gives a path to or puts on PATH, and that of the environment which it activates."""
-    found: list[Path | None] = [launcher.python_file]
-    named = (launcher.python or "").replace("\\", "/")
-    if "/" in named and not Path(named).name.startswith("uv"):
-        path = os.path.normpath(launcher.folder / named)
-        # On Windows, a program's .exe may be left out.
-        found += [Path(file) for file in (path, f"{path}.exe") if os.path.isfile(file)]  # noqa: PTH113
+    found = [python_file(launcher)]
     if launcher.activated:
         conda_envs = [prefix for prefix in _conda_prefixes() if prefix.name == launcher.activated]
-        found += map(python_in, [*conda_envs, launcher.folder / launcher.activated])
+        named = launcher.folder / launcher.activated
+        found += map(
+            python_in, [*conda_envs, prefix_of(named) if named.stem.lower() == "activate" else named]
+        )
     return found
 
 

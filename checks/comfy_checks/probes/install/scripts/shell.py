@@ -195,9 +195,10 @@ class Shell:
             python, main = found
             env = dict(self._environment(state))
             path = state.path(words[main])
-            file = None if picks_its_own_python(words[:python]) else self._look_up(words[python], state)
+            picked = picks_its_own_python(words[: python + 1])
+            file = None if picked else self._look_up(words[python], state)
             self.starts.append(
-                Start(words[main + 1 :], words[python], path, env, state, self.file, self.line, file)
+                Start(words[main + 1 :], words[python], path, env, state, self.file, self.line, file, picked)
             )
             return []
         if file_name(words[0]) in _REMOVERS:

@@ -38,6 +38,8 @@ class Start:
     line: int
     # The file that a bare `python` stands for, if the script decides that.
     python_file: Path | None = None
+    # Whether a program such as uv chooses the Python.
+    python_picked: bool = False
 
 
 def mentions_start(text: str) -> bool:
@@ -78,14 +80,16 @@ def picks_its_own_python(words: list[str]) -> bool:
 
 
 def activated_by(words: list[str], state: State) -> str | None:
-    """The conda environment that a command names, or the folder of the venv that it activates."""
+    """The conda environment that a command names, or the activate script that it runs."""
     if "run" in words[1:2] and (option := next((w for w in words[:-1] if w in _CONDA_NAME), None)):
         return words[words.index(option) + 1]
     for index, word in enumerate(words[:2]):
         if _ACTIVATE.fullmatch(file_name(word)) and not _ONLY_NAMES_IT.fullmatch(words[0].lower()):
             script = state.path(word)
+            # A bare `activate` outside an environment's own folder is conda's.
+            own = script and script.parent.name.lower() in ("bin", "scripts")
             # A venv's Activate.ps1 takes only options, some of them with a value.
             given = [] if file_name(word).endswith(".ps1") else words[index + 1 :]
             names = (name for name in given if not name.startswith("-"))
-            return next(names, str(script.parent.parent) if script else UNKNOWN)
+            return next(names, str(script) if own else UNKNOWN)
     return None

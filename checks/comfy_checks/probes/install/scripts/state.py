@@ -41,7 +41,7 @@ class State:
     # A program has run, and may have made files. `changed` names those that were written or removed.
     ran_program: bool = False
     changed: frozenset[str] = frozenset()
-    # The name or folder of the environment that it has activated.
+    # The conda environment that it has activated, or the activate script that it has run.
     activated: str | None = None
     # PATH at that moment. The environment's Python comes before all of it.
     path_at_activation: str = ""

@@ -1,0 +1,111 @@
+"""The script that the reader starts must run, and must run the Python that the doctor examines."""
+
+from __future__ import annotations
+
+from ...core.i18n import N_, _
+from ...core.quoting import Shell, join
+from ...core.skip import NotApplicable, need
+from ...core.status import Status
+from ...evidence import required
+from ...evidence.install import LauncherFault
+from ...evidence.snapshot import Snapshot
+from ...knowledge import shell
+from ..registry import Result, check
+
+_SAVE_AS = N_("Open it in a text editor such as Notepad, choose Save As, and set the encoding to {value}.")
+_CORRECT_PATHS = N_("Edit it, and correct its cd line and every path. ComfyUI is now in {root}.")
+_NAME_PYTHON = N_("In its line with main.py, replace the Python at the start with this:")
+# For each kind of fault, what is wrong and the first step.
+_FAULTS = {
+    "text-file": (
+        N_("{path} was saved as a text file, so it opens in an editor and does not run."),
+        N_(
+            "Remove .txt from the end of its name. Explorer shows that once you turn on File name extensions."
+        ),
+    ),
+    "utf-16": (N_("{path} is saved as UTF-16, which the shell cannot read."), _SAVE_AS),
+    "mark": (N_("{path} begins with an invisible byte order mark, which spoils its first line."), _SAVE_AS),
+    "line-ends": (N_("{path} has Windows line ends, which the shell takes for part of each line."), ""),
+    "code-page": (
+        N_("{path} is saved as UTF-8, so cmd misreads the characters in line {line}."),
+        N_("Put the line chcp 65001 before that line."),
+    ),
+    "quotes": (
+        N_("Line {line} of {path} has curly quotes, which the shell does not take for quotes."),
+        N_('Replace each with a straight one ("), typed with the English keyboard layout.'),
+    ),
+    "no-main": (N_("{path} starts {value}, which is not there."), _CORRECT_PATHS),
+    "other-main": (N_("{path} starts another ComfyUI: {value}."), _CORRECT_PATHS),
+    "no-folder": (N_("{path} goes to the folder {value}, which is not there."), _CORRECT_PATHS),
+    "no-python": (N_("{path} needs {value}, which is not there."), _NAME_PYTHON),
+    "no-activate": (
+        N_("{path} needs {value}, which is not there."),
+        N_(
+            "Delete its line with activate. In its line with main.py, replace the Python at the start with this:"
+        ),
+    ),
+    "other-python": (N_("{path} runs {value}, and not the Python that was examined."), _NAME_PYTHON),
+    "moved-venv": (
+        N_("The venv was moved, renamed or copied, and {script} still leads to {value}."),
+        N_("Open {script} in a text editor, and replace the old path with the venv's present one."),
+    ),
+}
+_ANOTHER_PYTHON = ("no-activate", "other-python", "moved-venv")
+
+
+def _steps(s: Snapshot, path: str, fault: LauncherFault, first: str) -> list[str]:
+    if fault.kind == "line-ends" or (fault.kind == "mark" and not s.windows):
+        # The sed of macOS has other options.
+        editor = ["perl", "-pi", "-e"] if s.host.system == "macos" else ["sed", "-i"]
+        return [_("This mends the file:"), shell.command(s, *editor, r"s/\r$//;s/^\xEF\xBB\xBF//", path)]
+    if fault.kind == "moved-venv":
+        rewrite = [_("This writes the venv's scripts again, and keeps its packages:")]
+        return [
+            *([*rewrite, shell.command(s, *fault.command)] if fault.command else [first]),
+            _("From now on, install with python -m pip. A bare pip still belongs to the old place."),
+        ]
+    if fault.kind not in ("no-python", "no-activate", "other-python"):
+        return [first]
+    if s.python is None:
+        return [
+            _(
+                "Give its folder the old name back. If it is gone, unpack or install ComfyUI again, into a new folder."
+            )
+        ]
+    language: Shell = "powershell" if path.lower().endswith(".ps1") else "cmd" if s.windows else "posix"
+    return [first, join([s.python.path], language)]
+
+
+@check(
+    "launcher.runs",
+    N_("The launcher starts this ComfyUI with this Python"),
+    "launcher-broken",
+    section="launcher-broken",
+    needs=("install",),
+    stops_start=True,
+    explains=("launcher-path", "requirement-missing"),
+)
+def launcher_runs(s: Snapshot) -> Result:
+    """Reads the launcher's encoding, the paths in it, and the activate script of its venv. It runs none of them."""
+    root = required.install(s).root
+    test = need(s.launch.test, _("No launcher script is in use."), NotApplicable)
+    if not (fault := test.fault):
+        python = need(test.python, _("Only running {path} would tell which Python it uses.", path=test.path))
+        return Result("pass", _("{path} runs {python}.", path=test.path, python=python))
+    values = {
+        "path": test.path,
+        "root": root,
+        "value": fault.value,
+        "line": fault.line,
+        "script": fault.script,
+    }
+    summary, first = (text and _(text, **values) for text in _FAULTS[fault.kind])
+    if fault.kind in _ANOTHER_PYTHON:
+        impact = _(
+            "ComfyUI is then started with another Python, which lacks the packages of this one, or with none."
+        )
+    else:
+        impact = _("This launcher does not start this ComfyUI as it should.")
+    # A ComfyUI that is running has been started somehow.
+    status: Status = "fail" if fault.certain and s.launch.pid is None else "warn"
+    return Result(status, summary, impact=impact, fix=_steps(s, test.path, fault, first))
