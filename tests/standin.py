@@ -1,6 +1,6 @@
 """A tiny stand-in for a ComfyUI folder, written from a release's recorded facts.
 
-It has the flags, figures and gate of that release in the shapes that the doctor reads, and nothing else.
+It has the flags, figures and gate of that release in the shapes that the doctor reads, and the server in trial/program.
 """
 
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 from comfy_checks.evidence.facts import DynamicVram, Gate, Pinning
 from comfy_checks.knowledge.releases import recorded
 
+PROGRAM = Path(__file__).parent / "trial/program"
 _TYPES = {"int": "int", "float": "float"}
 
 
@@ -98,7 +99,8 @@ def make_comfyui(folder, release="0.31.0", *, requirements=None):
     facts, folder = recorded(release), Path(folder)
     pins = [name + pin for name, pin in facts.pins.items() if requirements is None or name in requirements]
     files = {
-        "main.py": _main(facts),
+        "main.py": [*_main(facts), "import server", "server.start()"],
+        **{source.name: source.read_text("utf-8").splitlines() for source in PROGRAM.glob("*.py")},
         "comfyui_version.py": [f'__version__ = "{release}"'],
         "requirements.txt": pins,
         "comfy/options.py": [

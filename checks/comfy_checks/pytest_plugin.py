@@ -23,6 +23,7 @@ from .topics.registry import all_checks, checks_of
 from .topics.wont_start.log_cause import LOG_CHECK
 
 _REPORT = pytest.StashKey[Report]()
+_CHOSEN = pytest.StashKey[list[str]]()
 _SHOWN = pytest.StashKey[list[Finding]]()
 
 
@@ -74,7 +75,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         if not reporter:
             complain(str(error))
         pytest.exit(one_line(str(error)), returncode=2)
-    config.stash[_REPORT], config.stash[_SHOWN] = report, []
+    config.stash[_REPORT], config.stash[_CHOSEN], config.stash[_SHOWN] = report, chosen, []
     with _language(config):
         say(
             "\n"
@@ -116,16 +117,29 @@ def _shown(config: pytest.Config) -> list[Finding]:
     ran = config.stash.get(_SHOWN, [])
     if not ran:
         return []
-    # The log's further errors have no item of their own. They come along with the log's check.
+    # A fault that blocks the chosen checks has no item of its own, nor have the log's further errors.
+    chosen = config.stash[_CHOSEN]
     with_log = any(found.check == LOG_CHECK for found in ran)
-    findings = config.stash[_REPORT].findings
-    return [found for found in findings if found in ran or (with_log and found.check not in all_checks())]
+    return [
+        found
+        for found in config.stash[_REPORT].findings
+        if found in ran or (found.check not in chosen and (with_log or found.check in all_checks()))
+    ]
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if session.exitstatus == pytest.ExitCode.OK and any(
+        found.status == "fail" for found in _shown(session.config)
+    ):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
     """Warnings pass, so their advice would otherwise be lost. Failures have been shown already."""
     if findings := _shown(config):
-        rest = [found for found in findings if found.status != "fail" or found.check not in all_checks()]
+        rest = [
+            found for found in findings if found.status != "fail" or found.check not in config.stash[_CHOSEN]
+        ]
         chosen = bool(config.option.keyword)
         terminalreporter.section("ComfyUI doctor")
         with _language(config):

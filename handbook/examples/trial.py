@@ -33,6 +33,11 @@ def replaces_a_core_function(s: Snapshot) -> None:
     there(s.trial).run = WorkflowRun("error", "ImageScale", "TypeError", [line])
 
 
+@fault("start.packages", setup=started)
+def deletes_a_package(s: Snapshot) -> None:
+    there(s.trial).removed = ["onnxruntime==1.22.0"]
+
+
 @fault("start.packs", setup=started)
 def fails_to_import(s: Snapshot) -> None:
     there(s.trial).packs = [PackLoad(_PACK, "failed", 0.1, ["KeyError: 'model_folder'"])]

@@ -9,31 +9,18 @@ import subprocess
 import sys
 import textwrap
 import time
-from pathlib import Path
 
 from ..standin import make_comfyui
 
-PROGRAM = Path(__file__).parent / "program"
 LOADS = "NODE_CLASS_MAPPINGS = {}\n"
 
 
 def make_serving(folder, release="0.31.0", packs=None):
     """`packs` gives each pack's code, to which an empty list of nodes is added unless it has one."""
     root = make_comfyui(folder, release, requirements=())
-    serve_from(root)
     for name, code in (packs or {}).items():
         add_pack(root, name, code)
     return root
-
-
-def serve_from(root):
-    """Give a plain stand-in a server."""
-    for source in PROGRAM.glob("*.py"):
-        (root / source.name).write_bytes(source.read_bytes())
-    with (root / "main.py").open("a", encoding="utf-8") as main:
-        main.write("import server\nserver.start()\n")
-    cli_args = root / "comfy/cli_args.py"
-    cli_args.write_text(cli_args.read_text().replace("<ComfyUI>", root.as_posix()), "utf-8")
 
 
 def add_pack(root, name, code="", prestartup=None):

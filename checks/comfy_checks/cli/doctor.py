@@ -11,6 +11,7 @@ from ..evidence.snapshot import Snapshot
 from ..knowledge import shell
 from ..output.progress import shown
 from ..output.subject import subject_rows
+from ..topics.trial import PACKS_CHECK
 from .options import add_menu, add_options, chosen_options
 from .result import Result, judged, print_json
 
@@ -32,13 +33,13 @@ def _mention_start(options: argparse.Namespace, s: Snapshot) -> None:
 
     if options.comfy_start or options.comfy_snapshot or options.comfy_quick or not (s.install and s.python):
         return
-    if options.only and not any(id.startswith("start.") for id in s.wanted):
+    if (options.only and PACKS_CHECK not in s.wanted) or s.nodes == [] or not (s.trial and s.trial.came_up):
         return
     console = terminal.open_console()
     if options.in_menu:
-        terminal.line(console, _("ComfyUI was not started."))
+        terminal.line(console, _("Your node packs were not loaded."))
     else:
-        terminal.line(console, _("ComfyUI was not started. To try that too, which runs your node packs:"))
+        terminal.line(console, _("Your node packs were not loaded. To try them too, which runs their code:"))
         terminal.command_line(console, shell.again(s, "doctor", "--start"))
 
 

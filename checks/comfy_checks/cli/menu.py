@@ -158,7 +158,7 @@ class Menu:
         if s and not (s.install and s.python):
             yield plain
             return
-        text = _("Start ComfyUI for a trial, and see what fails. This runs your node packs.")
+        text = _("Start ComfyUI for a trial with your node packs, and see what fails. This runs their code.")
         trial = Step(text, partial(self._examine, "doctor", *self._scope, "--start"))
         # After a change, the examination that found the fault shows whether it helped. Otherwise the other is news.
         trial_first = s and again and (s.start_asked if self._changed else not s.start_asked)
@@ -166,8 +166,12 @@ class Menu:
 
     def _further_trials(self) -> Iterator[Step]:
         for words in self._advised("doctor"):
-            if "--start" in words and any(word.startswith("--timeout=") for word in words):
-                text = _("Start ComfyUI for another trial, and wait longer. This runs your node packs.")
+            if any(word.startswith("--timeout=") for word in words):
+                text = (
+                    _("Start ComfyUI for another trial, and wait longer. This runs your node packs.")
+                    if "--start" in words
+                    else _("Examine the install again, and wait longer.")
+                )
                 yield Step(text, partial(self._examine, "doctor", *words))
         bisections = {"--ask" in words for words in self._advised("bisect")}
         if False in bisections:

@@ -30,11 +30,14 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "URL",
         "help": N_("the ComfyUI to ask about the workflow, such as http://127.0.0.1:8188"),
     },
-    "quick": {"action": "store_true", "help": N_("read files only; start neither torch nor a compiler")},
+    "quick": {
+        "action": "store_true",
+        "help": N_("read files only; start neither ComfyUI, torch nor a compiler"),
+    },
     "live": {"action": "store_true", "help": N_("also run small jobs on the GPU")},
     "start": {
         "action": "store_true",
-        "help": N_("also start ComfyUI for a trial; this runs your node packs"),
+        "help": N_("load your node packs in the trial start; this runs their code"),
     },
     "snapshot": {"metavar": "FILE", "help": N_("diagnose a saved snapshot in place of this machine")},
     "timeout": {"metavar": "SECONDS", "type": float, "help": N_("how long one probe may take")},

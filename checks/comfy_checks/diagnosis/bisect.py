@@ -127,6 +127,8 @@ class Bisector:
                 result.kind = "seen" if self.ask else "run"
             fault = self._judge(started, first)
             trial.log = printed_log(started, lambda stream: read_log(stream, "", started.record.clean))
+        if trial.removed or trial.added or _is_ours(trial, result):
+            raise Inconclusive(trial)
         if not result.missing:
             self.say("    " + (_("It fails.") if fault else _("It works.")))
         return Round(trial, fault)
@@ -180,6 +182,11 @@ class Bisector:
             if {f"custom_nodes.{pack.name}", f"custom_nodes.{pack.name.removesuffix('.py')}"}
             & {*modules.values()}
         ]
+
+
+def _is_ours(trial: Trial, result: Bisection) -> bool:
+    """Whether the start ended, or nodes are missing, because the trial kept a pack from changing packages."""
+    return trial.stop.pack in trial.held_back if trial.stop else bool(result.missing and trial.held_back)
 
 
 def _hint(trial: Trial, suspects: int) -> str | None:

@@ -10,8 +10,17 @@ from ..core.i18n import N_, _
 from ..evidence.snapshot import Snapshot
 from ..evidence.trial import Trial
 from ..knowledge import shell
-from ..topics.trial import advice_for, packs_running, run_lines, section_for, stop_lines
+from ..topics.trial import (
+    PACKAGES_CHECK,
+    advice_for,
+    held_back,
+    packs_running,
+    run_lines,
+    section_for,
+    stop_lines,
+)
 from .bisect import Bisection
+from .run import run_checks
 
 _ID, _SECTION = "bisect.packs", Section("custom-nodes", "bisect")
 _IMPACT = {
@@ -99,6 +108,12 @@ def bisect_findings(s: Snapshot, b: Bisection) -> list[Finding]:
         return [_culprits(s, b), *further]
     if b.end == "not-packs":
         return [_not_packs(s, b)]
+    if b.end == "inconclusive" and (b.shown.removed or b.shown.added):
+        return [run_checks(replace(s, trial=b.shown), [PACKAGES_CHECK])[PACKAGES_CHECK]]
+    if b.end == "inconclusive" and b.shown.held_back:
+        return [
+            Finding(_ID, None, "skip", held_back(b.shown.held_back), skip_reason="unknown", section=_SECTION)
+        ]
     if b.end == "inconclusive":
         summary = _(
             "ComfyUI starts with all node packs but not with some of them, so the search could not go on."

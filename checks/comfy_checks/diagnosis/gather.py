@@ -83,9 +83,8 @@ def gather(
                 )
             )
         )
-    if start and parts is not None:
+    if parts is not None and (start or ("workflow" in parts and workflow and not workflow.server)):
         parts.add("trial")
-    read = (lambda printed: _digest(printed, target)) if start else None
 
     def meanwhile() -> None:
         """This takes about as long as the quickest child process."""
@@ -103,11 +102,12 @@ def gather(
         meanwhile=meanwhile,
         log=digest,
         workflow=workflow,
-        start=read,
+        read_log=lambda printed: _digest(printed, target),
+        start=start,
     )
     # Only now is it known whether the workflow needs Triton or a compiler, which take long to examine.
     if parts is not None and (further := parts_for(checks_for_workflow(s), this_system()) - parts):
-        first, s = s, collect(target, depth, timeout, progress, parts | further, log=digest)
+        first, s = s, collect(target, depth, timeout, progress, (parts | further) - {"trial"}, log=digest)
         s.workflow, s.trial, s.start_asked = first.workflow, first.trial, first.start_asked
     s.wanted, s.log, s.log_found = list(chosen), digest, digest is not None and log is None
     from .trial import adopt

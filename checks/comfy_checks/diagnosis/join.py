@@ -26,6 +26,14 @@ class Joined:
     others: list[Finding] = field(default_factory=list)
     # The check that explains the error that stopped ComfyUI.
     lead: str | None = None
+    # That error may have been mended since.
+    lead_is_old: bool = False
+
+
+def is_old(s: Snapshot, hit: LogHit) -> bool:
+    """Whether an error is from a log that the doctor found, and so may have been mended since."""
+    seen_now = s.trial.log.hits if s.trial and s.trial.log and not s.trial.running else []
+    return s.log_found and hit not in seen_now
 
 
 def _candidates(hit: LogHit) -> list[Check]:
@@ -89,18 +97,19 @@ def _unexplained(s: Snapshot, hit: LogHit, logged: Finding, findings: dict[str, 
         for step in offered(signature, hit.values)
     )
     found = replace(logged, impact=logged.impact or stopped, steps=(*advice, *offers))
-    if not s.log_found:
+    if not is_old(s, hit):
         return found
     if _settled(hit, findings):
         old = _("The checks for this pass now, so the log may be old. Act only if it happens again.")
         return replace(found, status="info", impact=old)
-    return replace(found, status="warn")
+    dated = _("This is from the latest log. If you have mended it since, start ComfyUI and examine again.")
+    return replace(found, steps=(*found.steps, dated))
 
 
-def _with_lines(s: Snapshot, finding: Finding, hit: LogHit, logged: Finding) -> Finding:
+def _with_lines(finding: Finding, hit: LogHit, logged: Finding) -> Finding:
     lines = [_("In the log: {line}", line=line) for line in hit.lines if line not in finding.evidence]
-    # More evidence must not make the failure in a log that the reader named count for less.
-    status = "fail" if logged.status == "fail" and not s.log_found else finding.status
+    # More evidence must not make the failure in a log count for less.
+    status = "fail" if logged.status == "fail" else finding.status
     return replace(finding, status=status, evidence=(*finding.evidence, *lines), background=False)
 
 
@@ -114,9 +123,9 @@ def join_log(s: Snapshot, findings: dict[str, Finding]) -> Joined:
     left: list[Finding] = []
     for hit, logged in zip(s.log.alarms, log_findings(replace(s.log, hits=s.log.alarms)), strict=True):
         if match := _explanation(hit, logged, findings):
-            joined.findings[match.check] = _with_lines(s, joined.findings[match.check], hit, logged)
+            joined.findings[match.check] = _with_lines(joined.findings[match.check], hit, logged)
             if logged.status == "fail" and not (covered or left):
-                joined.lead = match.check
+                joined.lead, joined.lead_is_old = match.check, is_old(s, hit)
             covered.append(match)
         else:
             left.append(_unexplained(s, hit, logged, findings))

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..core.findings import Finding
-from ..core.status import STATUSES
+from ..core.status import ALARMS, STATUSES
 from ..evidence.snapshot import Snapshot
 from ..knowledge import shell
 from ..topics.registry import all_checks, all_repairs
+from ..topics.trial import PACKAGES_CHECK, START_CHECK
 from ..topics.wont_start.log_cause import LOG_CHECK
 from .join import checks_to_join
 from .run import run_checks, with_required
@@ -25,21 +26,36 @@ def _with_repair(s: Snapshot, finding: Finding) -> Finding:
     return replace(finding, repair=shell.again(s, "fix", *finding.repair_words))
 
 
+def _with_blockers(s: Snapshot, chosen: Sequence[str]) -> list[str]:
+    """The chosen checks, those that report a fault in their way, and any harm that a trial start did."""
+    causes = [
+        finding.cause for id, finding in run_checks(s, chosen).items() if id in chosen and finding.cause
+    ]
+    causes += [PACKAGES_CHECK] if s.trial else []
+    faults = [
+        id for id, finding in run_checks(s, causes).items() if id in causes and finding.status in ALARMS
+    ]
+    return list(dict.fromkeys([*chosen, *faults]))
+
+
 def ranked_findings(s: Snapshot, chosen: Sequence[str] = ()) -> list[Finding]:
     """One finding for each chosen check, or for all. The log's check brings the log's further errors along."""
     checks = all_checks()
     if NEEDS_CHECK in chosen:
         chosen = list(dict.fromkeys([*chosen, *with_required(checks_for_workflow(s))]))
+    chosen = _with_blockers(s, chosen) if chosen else ()
     judged = join_workflow(s, run_checks(s, checks_to_join(s.log, chosen) if chosen else None))
     joined = join_trial(s, judged, chosen or checks)
 
     def rank(finding: Finding) -> tuple[int, int]:
+        if finding.status != "fail":
+            return STATUSES.index(finding.status), 0
+        stops_start = finding.check in checks and checks[finding.check].stops_start
         if finding.check == joined.lead:
-            # An old log must not put a warning before what stops ComfyUI today.
-            return (0, 0) if finding.status == "fail" else (0, 2)
-        if finding.status == "fail":
-            return 0, 1 if finding.check in checks and checks[finding.check].stops_start else 3
-        return STATUSES.index(finding.status), 0
+            # An old log must not put its error before what stops ComfyUI today.
+            return 0, 3 if joined.lead_is_old and not stops_start else 0
+        # A check that names a cause helps more than the start that only shows it.
+        return 0, 2 if finding.check == START_CHECK else 1 if stops_start else 4
 
     findings = []
     for id in chosen or checks:

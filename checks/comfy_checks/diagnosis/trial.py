@@ -7,54 +7,72 @@ from dataclasses import replace
 
 from ..core.findings import Finding
 from ..core.i18n import _
-from ..evidence.log import LogHit
+from ..core.status import ALARMS
+from ..evidence.log import LogDigest, LogHit
 from ..evidence.snapshot import Snapshot
+from ..evidence.trial import Trial
 from ..topics.registry import all_checks
 from ..topics.trial import PACKS_CHECK, START_CHECK
 from ..topics.wont_start.log_cause import LOG_CHECK
 from .join import Joined, join_log
+from .log_reading import by_id
+
+
+def _outlasts_trial(s: Snapshot, trial: Trial, old: LogDigest, hit: LogHit) -> bool:
+    """Whether an error in the install's own log may still occur, for all that the trial start has shown."""
+    if "started" in old.banner and (hit.outcome == "stopped" or hit.problem == "memory-leak"):
+        return trial.came_up
+    if s.start_asked or s.nodes == []:
+        return False
+    if pack := hit.values.get("node_pack"):
+        return s.nodes is None or any(pack == installed.name for installed in s.nodes)
+    # A start that ended without a word may have ended in a node pack.
+    signature = by_id().get(hit.signature)
+    return trial.came_up and bool(signature and signature.unfinished)
 
 
 def adopt(s: Snapshot) -> None:
-    """A log that the reader named stays. Of one that was only found, the errors of its runs stay."""
-    trial = s.trial
+    """Merge what the trial start printed into the snapshot's log and comfy-kitchen's backends."""
+    trial, old = s.trial, s.log
     if trial is None:
         return
     if s.kitchen and trial.backends:
         s.kitchen.backends, s.kitchen.set_by_comfyui = trial.backends, True
-    if trial.log is None or (s.log and not s.log_found):
+    if trial.log is None:
         return
-    if trial.running:
+    if old and not s.log_found:
+        # The reader named this log, so all of it stays.
+        told = [(hit.signature, hit.values.get("node_pack")) for hit in old.hits]
+        new = [hit for hit in trial.log.alarms if (hit.signature, hit.values.get("node_pack")) not in told]
+        s.log = replace(old, hits=[*old.hits, *new])
+    elif trial.running:
         # The server keeps only its latest lines, so a file that still has the start may tell more.
-        if s.log is None or "comfyui" in trial.log.banner:
+        if old is None or "comfyui" in trial.log.banner:
             s.log, s.log_found = replace(trial.log, source=_("the running ComfyUI")), True
-        return
-    old, source = s.log, _("the trial start")
-    runs = old.hits if old and "started" in old.banner and trial.came_up else []
-    kept = [hit for hit in runs if hit.outcome == "stopped" or hit.problem == "memory-leak"]
-    if old and kept:
-        source = _("the trial start, and the runs in {path}", path=old.source)
-    s.log, s.log_found = replace(trial.log, source=source, hits=[*kept, *trial.log.hits]), bool(kept)
+    else:
+        kept = [hit for hit in old.hits if _outlasts_trial(s, trial, old, hit)] if old else []
+        source = _("the trial start, and {path}", path=old.source) if old and kept else _("the trial start")
+        s.log, s.log_found = replace(trial.log, source=source, hits=[*kept, *trial.log.hits]), bool(kept)
 
 
 def _cause(s: Snapshot, findings: dict[str, Finding], shown: Collection[str]) -> str | None:
     """Another check that names the reason why the start ended."""
-    stop, checks = s.trial.stop if s.trial else None, all_checks()
-    if stop is None or stop.pack or stop.kind == "stall":
+    trial, checks = s.trial, all_checks()
+    if trial is None or trial.stop is None or trial.stop.pack or trial.stop.kind == "stall":
         return None
-    joined = join_log(s, findings)
+    joined = join_log(replace(s, log=trial.log), findings)
     # A rejected flag or a crash leaves no error for the log to join.
     certain = [
         id for id in findings if checks[id].stops_start and not checks[id].transient and id != START_CHECK
     ]
-    unexplained = not (s.trial and s.trial.packs)
+    unexplained = not trial.packs and trial.stop.kind != "error"
     causes = [joined.lead, *(certain if unexplained else [])]
     return next((id for id in causes if id and id in shown and joined.findings[id].status == "fail"), None)
 
 
 def join_trial(s: Snapshot, findings: dict[str, Finding], shown: Collection[str]) -> Joined:
     """Join the log with the checks, without the errors that the trial's own findings tell."""
-    failed = {id for id in (START_CHECK, PACKS_CHECK) if id in shown and findings[id].status == "fail"}
+    failed = {id for id in (START_CHECK, PACKS_CHECK) if id in shown and findings[id].status in ALARMS}
     if not (failed and s.trial):
         return join_log(s, findings)
     findings = dict(findings)
@@ -71,7 +89,7 @@ def join_trial(s: Snapshot, findings: dict[str, Finding], shown: Collection[str]
         if hit.outcome == "stopped":
             return START_CHECK if START_CHECK in failed and hit in own else None
         named = PACKS_CHECK in failed and hit.values.get("node_pack") in findings[PACKS_CHECK].subjects
-        return PACKS_CHECK if named and hit.outcome == "node" else None
+        return PACKS_CHECK if named and hit.outcome in ("node", "survived") else None
 
     if s.log and (tellers := sorted(set(filter(None, map(teller, s.log.hits))))):
         s = replace(s, log=replace(s.log, hits=[hit for hit in s.log.hits if not teller(hit)]))
@@ -81,4 +99,6 @@ def join_trial(s: Snapshot, findings: dict[str, Finding], shown: Collection[str]
                 LOG_CHECK, findings[tellers[0]].problem, "info", told, background=True
             )
     joined = join_log(s, findings)
-    return replace(joined, lead=START_CHECK) if START_CHECK in failed else joined
+    in_a_pack = START_CHECK in failed and findings[START_CHECK].subjects
+    hangs = START_CHECK in failed and s.trial and s.trial.stop and s.trial.stop.kind == "stall"
+    return replace(joined, lead=START_CHECK) if in_a_pack or hangs else joined

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..core.i18n import N_, _
-from ..core.skip import LeftOut, NotApplicable, Skip, need
+from ..core.skip import Blocked, LeftOut, NotApplicable, Skip, need
 from .contents import NodePack
 from .facts import Facts
 from .install import Install, Interpreter, ParsedFlags, TorchBuild, Unread
@@ -54,7 +54,9 @@ def flags(s: Snapshot) -> ParsedFlags:
 def python(s: Snapshot) -> Interpreter:
     if s.python is None:
         install(s)
-    return need(s.python, _("ComfyUI's Python was not found or does not start. Name it with --python."))
+        message = _("ComfyUI's Python was not found or does not start. Name it with --python.")
+        raise Blocked(message, "python.starts") if s.broken_python else Skip(message)
+    return s.python
 
 
 def packs(s: Snapshot) -> list[NodePack]:
@@ -64,7 +66,9 @@ def packs(s: Snapshot) -> list[NodePack]:
 
 
 def torch_build(s: Snapshot) -> TorchBuild:
-    return need(python(s).torch, _("torch is not installed in ComfyUI's Python."))
+    if (build := python(s).torch) is None:
+        raise Blocked(_("torch is not installed in ComfyUI's Python."), "torch.imports")
+    return build
 
 
 def vendor(s: Snapshot, *wanted: Vendor) -> None:

@@ -114,6 +114,7 @@ class Snapshot:
     models: Models | None = None
     workflow: Workflow | None = None
     live: Live | None = None
+    # The reader asked for node packs to be loaded. Without that, a trial start has none.
     start_asked: bool = False
     trial: Trial | None = None
     log: LogDigest | None = None

@@ -22,6 +22,10 @@ class PackLoad:
     prestartup_error: str | None = None
     # It ran pip or uv to change packages, which a trial does not allow.
     installs: bool = False
+    # The errors that it printed and got past, if it loaded.
+    caught: list[str] = field(default_factory=list)
+    # Its files that define nodes and did not import, and its nodes that ComfyUI could not describe to the page.
+    left_out: list[str] = field(default_factory=list)
 
 
 @plain_data
@@ -82,6 +86,27 @@ class Trial:
     run: WorkflowRun | None = None
     # ComfyUI was running, so it was asked in place of a start.
     running: Answering | None = None
+    # Why the server, once up, did not give the page its list of nodes.
+    node_list_error: list[str] = field(default_factory=list)
+    # The packages, as NAME==VERSION, that were there only before the trial, and only after it.
+    removed: list[str] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)
+
+    @property
+    def held_back(self) -> list[str]:
+        """The node packs that failed, or ended the start, after the trial had kept them from changing packages."""
+        return [
+            pack.name
+            for pack in self.packs
+            if pack.installs
+            and (
+                pack.state == "failed"
+                or pack.prestartup_error
+                or pack.caught
+                or pack.left_out
+                or (self.stop and self.stop.pack == pack.name)
+            )
+        ]
 
     @property
     def came_up(self) -> bool:

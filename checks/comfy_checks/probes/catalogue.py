@@ -15,12 +15,12 @@ def _has_triton(v: Visit) -> object:
     return v.thorough and v.s.may_use_cuda and (v.s.version_of("triton") or v.s.version_of("triton-windows"))
 
 
-# Of those that are ready, the first starts first. Importing torch takes longer than all the rest together.
+# Of those that are ready, the first starts first. A trial start takes longer than all the rest together.
 PROBES = (
     Probe(
-        "trial.probe", ("trial",), (), lambda v: v.start and v.target.root and v.target.python, urgent=True
+        "trial.probe", ("trial",), (), lambda v: v.thorough and v.target.root and v.target.python, urgent=True
     ),
-    Probe("torch_import", ("torch", "torch_gpus", "kitchen", "wheels"), (), _thorough, urgent=True),
+    Probe("torch_import", ("torch", "torch_gpus", "kitchen", "wheels"), (), _thorough, after=("trial",)),
     Probe("interpreter", ("python", "facts", "flags", "package_files"), urgent=True),
     Probe("triton", ("triton",), ("python", "gpu"), _has_triton),
     Probe("toolchain", ("toolchain",), ("python", "gpu"), lambda v: v.s.may_use_cuda),
@@ -52,6 +52,6 @@ PROBES = (
         lambda v: v.thorough and v.s.vendor in NO_CUDA_NAME,
     ),
     Probe("models", ("models",), ("paths",), _thorough),
-    Probe("workflow.examine", ("workflow",), ("paths", "cuda_nodes"), lambda v: v.workflow),
+    Probe("workflow.examine", ("workflow",), ("paths", "cuda_nodes"), lambda v: v.workflow, after=("trial",)),
     Probe("live", LIVE, ("torch", "torch_gpus"), lambda v: v.s.torch and v.s.may_use_cuda, alone=True),
 )

@@ -52,8 +52,9 @@ def plan(s: Snapshot, wanted: Iterable[Part]) -> tuple[set[Part], dict[Probe, se
             needs = _direct(s, probe.needs)
             graph[probe] = {provider[need] for need in needs if need in provider}
             waiting |= needs - parts
-    # A probe that runs alone, and so last, must not share the machine with the others.
     for probe in graph:
+        graph[probe] |= {provider[part] for part in probe.after} & graph.keys()
+        # A probe that runs alone, and so last, must not share the machine with the others.
         if probe.alone:
             graph[probe] = set(graph) - {probe}
     return parts, graph
@@ -105,16 +106,20 @@ def collect(
     meanwhile: Callable[[], object] = lambda: None,
     log: LogDigest | None = None,
     workflow: WorkflowRequest | None = None,
-    start: LogReader | None = None,
+    read_log: LogReader = lambda printed: LogDigest(""),
+    start: bool = False,
 ) -> Snapshot:
-    """With `wanted` as None, gather everything. `meanwhile` runs once the first probes are under way."""
+    """Gather the wanted parts, or all. Only with `start` does a trial start load node packs.
+
+    `meanwhile` runs once the first probes are under way.
+    """
     s = Snapshot(probe_host(target.env), depth=depth, install=target.install, launch=target.launch, log=log)
-    s.program, s.start_asked = own_command(), start is not None
+    s.program, s.start_asked = own_command(), start
     # Before our own children can appear among the GPU's processes.
     s.driver = probe_driver(target.root, target.python)
     parts, graph = plan(s, PARTS if wanted is None else wanted)
     with open_runner(target.env, timeout) as runner:
-        visit = Visit(s, target, runner, progress, frozenset(parts), workflow, start)
+        visit = Visit(s, target, runner, progress, frozenset(parts), read_log, workflow)
         with_pool(_WORKERS, lambda pool: _run_all(graph, visit, pool, meanwhile), runner.stopped.set)
     s.failures = dict(sorted(s.failures.items()))
     return s

@@ -115,7 +115,7 @@ class Child:
                 "-B",
                 "-u",
                 *["-s"] * self.isolated,
-                str(_unpack(folder)),
+                str(unpack(folder) / "start.py"),
                 "request.json",
             ]
             run = self.runner.run(command, folder=folder, timeout=timeout, lines=40, advanced=advanced)
@@ -128,13 +128,13 @@ class Child:
         return current or spoiled_by
 
 
-def _unpack(folder: Path) -> Path:
-    """Copy the jobs out, since this package may be inside a zip file."""
+def unpack(folder: Path) -> Path:
+    """Copy the child's scripts into a folder, since this package may be inside a zip file. Gives their place."""
     target = folder / "comfy_checks_child"
     target.mkdir()
     for name in ("__init__", *(module.name for module in pkgutil.iter_modules(child.__path__))):
         (target / f"{name}.py").write_text(packed_text(child.__name__, f"{name}.py"), "utf-8")
-    return target / "start.py"
+    return target
 
 
 def _failure(run: Run, folder: Path, timeout: float) -> Failure:

@@ -29,13 +29,13 @@ class Visit:
     runner: Runner
     progress: Callable[[str], None]
     parts: frozenset[Part]
+    # Reads what ComfyUI prints in a trial start.
+    read_log: LogReader
     workflow: WorkflowRequest | None = None
-    # Given only if ComfyUI may be started. It reads what that prints.
-    start: LogReader | None = None
 
     @property
     def thorough(self) -> bool:
-        """Whether torch and compilers may be started, and models opened."""
+        """Whether ComfyUI, torch and compilers may be started, and models opened."""
         return self.s.depth != "quick"
 
 
@@ -47,6 +47,8 @@ class Probe:
     needs: tuple[Part, ...] = ()
     # Asked once what it needs is there. With none, it always runs.
     applies: Callable[[Visit], object] | None = None
+    # If these parts are gathered too, it waits for them.
+    after: tuple[Part, ...] = ()
     # It measures time or memory, so it waits for all the others.
     alone: bool = False
     # It starts a program that takes long, so the others let it do that first.

@@ -2,35 +2,52 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..core.i18n import N_, _
 from ..evidence.contents import WheelImport
 from ..evidence.install import Kitchen, TorchGpus, TorchImport
 from ..evidence.parts import Part
 from ..knowledge.compiled import PACKAGES, import_job
 from .comfyui import child_for, request_for
+from .jobs import Answers, Job
 from .probe import Visit
 
 _TORCH = "torch_probe.load"
 
 
-def probe(visit: Visit) -> None:
-    s, target = visit.s, visit.target
-    if target.python is None:
-        return
+def jobs_for(visit: Visit) -> list[Job]:
     after_torch: dict[Part, list[str]] = {
         "torch_gpus": ["torch_probe.gpus"],
         "kitchen": ["kitchen_probe.load"],
         "wheels": [import_job(name) for name in PACKAGES],
     }
+    later = [(job, [_TORCH]) for part, jobs in after_torch.items() if part in visit.parts for job in jobs]
+    return [(_TORCH, []), *later]
+
+
+def take_from_trial(visit: Visit, results: dict[str, Any], noise: list[str]) -> None:
+    """Use the answers that a trial start gave, if every job worked. A failure is clearer in a fresh process."""
+    if all(job in results for job, _needs in jobs_for(visit)):
+        results[_TORCH]["noise"] = noise
+        _take(visit, Answers(results))
+
+
+def probe(visit: Visit) -> None:
+    if visit.target.python is None or visit.s.torch:
+        return
     doing = {
         _TORCH: N_("Importing torch in ComfyUI's Python"),
         "kitchen_probe.load": N_("Loading comfy-kitchen"),
         import_job(PACKAGES[0]): N_("Importing the compiled packages"),
     }
-    child = child_for(target, visit.runner)
+    child = child_for(visit.target, visit.runner)
     child.on_job = lambda job: visit.progress(_(doing[job])) if job in doing else None
-    later = [(job, [_TORCH]) for part, jobs in after_torch.items() if part in visit.parts for job in jobs]
-    answers = child.ask([(_TORCH, []), *later], request_for(target), prepare="flags_probe.apply")
+    _take(visit, child.ask(jobs_for(visit), request_for(visit.target), prepare="flags_probe.apply"))
+
+
+def _take(visit: Visit, answers: Answers) -> None:
+    s = visit.s
     s.torch = answers.get(_TORCH, TorchImport)
     s.torch_gpus = answers.get("torch_probe.gpus", TorchGpus)
     s.kitchen = answers.get("kitchen_probe.load", Kitchen)

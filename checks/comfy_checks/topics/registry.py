@@ -102,7 +102,8 @@ class Check:
     @property
     def option(self) -> str | None:
         """The doctor's option without which it is left out."""
-        return next((name for name in ("live", "start") if self.id.startswith(f"{name}.")), None)
+        loads_packs = self.id in ("start.packs", "start.slow-packs")
+        return "live" if self.live else "start" if loads_packs else None
 
 
 class _Options(TypedDict, total=False):

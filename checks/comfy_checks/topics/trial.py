@@ -13,13 +13,13 @@ from ..evidence.snapshot import Snapshot
 from ..evidence.trial import Stop, Trial, WorkflowRun
 from ..knowledge.exit_codes import describe_code
 
-START_CHECK, PACKS_CHECK = "start.completes", "start.packs"
+START_CHECK, PACKS_CHECK, PACKAGES_CHECK = "start.completes", "start.packs", "start.packages"
 
 
 def tried(s: Snapshot) -> Trial:
+    """The trial start, with or without node packs, or the answers of the running ComfyUI."""
     if s.trial is None:
-        if not s.start_asked:
-            raise LeftOut(_("ComfyUI was not started. That is done only with --start."))
+        required.not_quick(s)
         required.python(s)
     trial = need(s.trial, _("The trial start was not made."))
     if trial.obstacle:
@@ -27,13 +27,29 @@ def tried(s: Snapshot) -> Trial:
     return trial
 
 
+def tried_with_packs(s: Snapshot) -> Trial:
+    if not (s.start_asked or (s.trial and s.trial.running)):
+        raise LeftOut(_("The node packs were not loaded. That is done only with --start."))
+    return tried(s)
+
+
 def came_up(s: Snapshot) -> Trial:
     trial = tried(s)
     if trial.running:
-        raise Skip(_("ComfyUI is running, so it was not started again. Close it for a full trial."))
+        skip = Skip if s.start_asked else LeftOut
+        raise skip(_("ComfyUI is running, so it was not started again. Close it for a full trial."))
     if trial.stop:
         raise Blocked(_("The trial start did not get this far."), START_CHECK)
     return trial
+
+
+def held_back(names: Iterable[str]) -> str:
+    """Say that the trial, and not the reader's install, is why these node packs did not load."""
+    return _(
+        "{names} tried to change packages while loading, and a trial does not allow that. So it is not known "
+        "whether that pack works. Start ComfyUI as usual, and run the doctor while it is running.",
+        names=", ".join(names),
+    )
 
 
 def fatal_hit(trial: Trial) -> LogHit | None:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.trial.serving import add_pack, eventually, serve_from
+from tests.trial.serving import add_pack, eventually
 
 from .machine import USER
 from .portable import DOCTOR_PYTHON
@@ -34,7 +34,6 @@ COUNT = "from comfy_checks.probes import windows; print(sum('python' in n for _,
 @pytest.fixture
 def portable(make_portable):
     made = make_portable(torch=None, headers=False)
-    serve_from(made.root)
     return made
 
 

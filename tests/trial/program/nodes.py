@@ -1,4 +1,5 @@
 import importlib.util
+import sys
 import traceback
 from pathlib import Path
 
@@ -24,8 +25,9 @@ MODULES = {"PaidImage": "comfy_api_nodes.nodes_paid"}
 
 
 def run_file(path):
-    spec = importlib.util.spec_from_file_location(str(path), str(path))
+    spec = importlib.util.spec_from_file_location(str(path).replace(".", "_x_"), str(path))
     module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module
     spec.loader.exec_module(module)
     return module
 

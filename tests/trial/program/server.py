@@ -43,6 +43,17 @@ def node_info(name):
     return {"python_module": module, "api_node": module.startswith("comfy_api_nodes")}
 
 
+def object_info():
+    described = {}
+    for name, node in nodes.NODE_CLASS_MAPPINGS.items():
+        try:
+            described[name] = {**node_info(name), "input": getattr(node, "INPUT_TYPES", dict)()}
+        except Exception:
+            say(f"[ERROR] An error occurred while retrieving information for the '{name}' node.")
+            say(traceback.format_exc())
+    return described
+
+
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *values):
         pass
@@ -59,8 +70,9 @@ class Handler(BaseHTTPRequestHandler):
             "/queue": {"queue_running": [], "queue_pending": []},
             "/system_stats": {"system": {"argv": sys.argv}, "devices": [{"name": "cpu", "type": "cpu"}]},
             "/internal/logs/raw": {"entries": [{"m": line} for line in LOG]},
-            "/object_info": {name: node_info(name) for name in nodes.NODE_CLASS_MAPPINGS},
         }
+        if self.path == "/object_info":
+            return self.answer(object_info())
         return self.answer(pages.get(self.path), 200 if self.path in pages else 404)
 
     def do_POST(self):
@@ -76,6 +88,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 def packs():
+    if args.disable_all_custom_nodes and not args.whitelist_custom_nodes:
+        return
     for path in sorted((folder_paths.base / "custom_nodes").iterdir()):
         allowed = not args.disable_all_custom_nodes or path.name in args.whitelist_custom_nodes
         if allowed and not path.name.endswith(".disabled") and (path.is_dir() or path.suffix == ".py"):
@@ -102,7 +116,10 @@ def start():
     shutil.rmtree(folder_paths.temp, ignore_errors=True)
     (folder_paths.base / "input/3d").mkdir(parents=True, exist_ok=True)
     asyncio.run(load_packs())
-    with Path(args.database_url.partition("///")[2]).open("ab") as database:
+    url = args.database_url or f"sqlite:///{folder_paths.user}/comfyui.db"
+    with Path(url.partition("///")[2].replace("<ComfyUI>", str(Path(__file__).parent))).open(
+        "ab"
+    ) as database:
         database.write(b"migrated")
     with HTTPServer((args.listen, args.port), Handler) as server:
         say(f"To see the GUI go to: http://{args.listen}:{args.port}")

@@ -9,14 +9,12 @@ import os
 import sys
 import traceback
 from pathlib import Path
+from typing import Any
 
 
-def main() -> None:
-    here = Path(__file__).resolve().parent
-    # An embedded Python leaves the script's folder off the path, and others put it first.
-    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here] + [str(here.parent)]
-    request = json.loads(Path(sys.argv[1]).read_text("utf-8"))
-    faulthandler.enable(all_threads=False)
+def run_jobs(request: dict[str, Any]) -> None:
+    """Run the jobs, then end the process."""
+    package = Path(__file__).resolve().parent.name
     failed: set[str] = set()
     with Path(request["events"]).open("a", encoding="utf-8") as events:
 
@@ -31,7 +29,7 @@ def main() -> None:
             note(job=job)
             try:
                 module, function = job.split(".")
-                result = getattr(importlib.import_module(f"{here.name}.{module}"), function)(request)
+                result = getattr(importlib.import_module(f"{package}.{module}"), function)(request)
                 note(job=job, result=result)
             except (Exception, SystemExit) as error:
                 failed.add(job)
@@ -42,6 +40,14 @@ def main() -> None:
                 break
     # Tearing torch down is slow, and a thread that it left behind must not keep us waiting.
     os._exit(0)
+
+
+def main() -> None:
+    here = Path(__file__).resolve().parent
+    # An embedded Python leaves the script's folder off the path, and others put it first.
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here] + [str(here.parent)]
+    faulthandler.enable(all_threads=False)
+    run_jobs(json.loads(Path(sys.argv[1]).read_text("utf-8")))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import json
 import os
 import shutil
@@ -11,27 +12,22 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from ...core.packed import packed_text
 from ...core.records import plain_data
 from ...core.text import last_lines, read_text
 from ...evidence.redact import secret_remover
 from ...evidence.trial import Stop, Trial
 from ..comfyui import child_for
 from ..install import Target
+from ..jobs import Job, unpack
 from ..runner import Runner
 from ..server import Server, ServerError
+from .guard import guarded
 from .process import contained
-from .record import SCRIPT, Record, dumped_frames
+from .record import Record, dumped_frames
 
 _CRASH_DUMPS = ("Fatal Python error", "Windows fatal exception")
-# With these, pip says whether a requirement is met, and fails where it would have to install it.
-_NO_INSTALLS = {
-    "PIP_DRY_RUN": "1",
-    "PIP_NO_INDEX": "1",
-    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-    "UV_OFFLINE": "1",
-}
 _OWN_FOLDERS = ("TMPDIR", "TEMP", "TMP", "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "CUDA_CACHE_PATH")
 
 
@@ -73,6 +69,8 @@ class Started:
         stack = next((one for one in stacks if record.packs_in(frame[0] for frame in one)), stacks[0])
         running = record.packs_in(frame[0] for frame in reversed(stack))
         stop.pack = record.loading.name if record.loading else next(iter(running), None)
+        if record.loading:
+            record.loading.installs |= record.tried_to_install()
         stop.stack, stop.lines = record.describe(stack), last_lines(printed, 3)
         return stop
 
@@ -92,6 +90,7 @@ class Started:
         while self.server is None and not self.over() and time.monotonic() < deadline:
             if record.update():
                 deadline = time.monotonic() + self.runner.timeout
+            server = dataclasses.replace(server, tls=record.tls)
             # Until the process is known to hold the port, it might be another program's.
             if record.bound and _answers(server, deadline - time.monotonic(), self.over):
                 self.server = server
@@ -104,6 +103,22 @@ class Started:
         elif self.server is None:
             self.trial.stop = self.stop(self.runner.timeout)
         self.trial.packs, self.trial.packs_watched = list(record.packs.values()), record.watching
+
+    def run_jobs(self, jobs: Sequence[Job]) -> dict[str, Any]:
+        """Run jobs of `child` inside ComfyUI, which then ends. Gives the results of those that worked."""
+        events, draft = self.record.folder / "jobs.jsonl", self.record.folder / "jobs.draft"
+        events.touch()
+        draft.write_text(json.dumps({"jobs": jobs, "events": str(events)}), "utf-8")
+        draft.replace(draft.with_suffix(".wanted"))
+        deadline = time.monotonic() + self.runner.timeout
+        while not self.over() and time.monotonic() < deadline:
+            time.sleep(0.02)
+        # The last line may be unfinished.
+        answers = map(json.loads, events.read_bytes().split(b"\n")[:-1])
+        return {answer["job"]: answer["result"] for answer in answers if "result" in answer}
+
+    def compare_packages(self) -> None:
+        self.trial.removed, self.trial.added = self.record.changed_packages()
 
 
 def _answers(server: Server, timeout: float, give_up: Callable[[], bool]) -> bool:
@@ -122,13 +137,11 @@ def _free_port() -> int:
 
 
 def _prepare(folder: Path, request: dict[str, object]) -> Path:
-    for name in ("user", "output", "tmp", "script"):
+    for name in ("user", "output", "tmp"):
         (folder / name).mkdir()
     (folder / "events.jsonl").touch()
     (folder / "request.json").write_text(json.dumps(request), "utf-8")
-    script = folder / "script" / SCRIPT
-    script.write_text(packed_text("comfy_checks.probes.child", "trial.py"), "utf-8")
-    return script
+    return unpack(folder) / "trial.py"
 
 
 @contextlib.contextmanager
@@ -140,7 +153,7 @@ def trial_start(
 ) -> Iterator[Started]:
     """Start ComfyUI with the reader's flags, and wait until it answers, ends or stalls.
 
-    `packs` names the only node packs to load. This runs their code, so the reader must have been told.
+    `packs` names the only node packs to load. Loading any runs their code, so the reader must have asked for it.
     """
     assert target.root is not None and target.python is not None
     folder, server = runner.folder(), Server("127.0.0.1", _free_port())
@@ -154,7 +167,7 @@ def trial_start(
         str(script),
         str(folder),
     ]
-    env = {**target.env, **_NO_INSTALLS, **dict.fromkeys(_OWN_FOLDERS, str(folder / "tmp"))}
+    env = {**guarded(target.env, folder), **dict.fromkeys(_OWN_FOLDERS, str(folder / "tmp"))}
     # The variable BROWSER makes Python's webbrowser try a program that does nothing.
     env |= {"PYTHONDONTWRITEBYTECODE": "1", **({} if os.name == "nt" else {"BROWSER": "true"})}
     started = Started(
@@ -164,6 +177,7 @@ def trial_start(
     with contextlib.ExitStack() as stack:
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         stack.callback(started.record.remove_empty_folders)
+        stack.callback(started.compare_packages)
         stack.callback(started.record.update)
         sink = stack.enter_context(started.record.output.open("ab"))
         try:
@@ -171,5 +185,5 @@ def trial_start(
         except (OSError, ValueError) as error:
             started.trial.obstacle = getattr(error, "strerror", None) or str(error)
         else:
-            started.wait_for(server)
+            started.wait_for(dataclasses.replace(server, pid=started.process.pid))
         yield started

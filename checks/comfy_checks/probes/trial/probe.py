@@ -1,4 +1,4 @@
-"""The evidence of --start: a trial start, or the answers of the ComfyUI that is already running."""
+"""Make a trial start, or ask the ComfyUI that is already running."""
 
 from __future__ import annotations
 
@@ -10,19 +10,32 @@ import re
 from ...core.errors import InputError
 from ...core.i18n import _
 from ...core.records import build
+from ...core.text import last_lines
 from ...evidence.install import Backend
 from ...evidence.log import LogDigest
 from ...evidence.redact import clean_flags
 from ...evidence.trial import Answering, PackLoad, Trial
+from .. import torch_import
 from ..probe import LogReader, Visit
 from ..server import Server, ServerError, find_server
 from . import Started, trial_start
+from .caught import caught_errors
+from .guard import held_back
 from .workflow import WITHOUT_A_MODEL, run_workflow
+
+_UNDESCRIBED = re.compile(r"retrieving information for the '(.+)' node\.\s+(.*\n(?:[ \t].*\n)*.*)")
 
 
 def printed_log(started: Started, read: LogReader) -> LogDigest | None:
+    """Read what the trial printed, without the errors that its own guard caused."""
     with contextlib.suppress(InputError), started.record.output.open("rb") as stream:
-        return read(stream)
+        log, ours = read(stream), started.trial.held_back
+        log.hits = [
+            hit
+            for hit in log.hits
+            if hit.values.get("node_pack") not in ours and not held_back(" ".join(hit.lines))
+        ]
+        return log
     return None
 
 
@@ -57,7 +70,25 @@ def _ask(v: Visit, server: Server, read: LogReader) -> Trial:
         trial.log, trial.backends = read(io.BytesIO(printed.encode(errors="replace"))), _backends(printed)
         failed = {hit.values.get("node_pack"): hit for hit in trial.log.hits[::-1] if hit.outcome == "node"}
         trial.packs = [PackLoad(name, "failed", lines=hit.lines) for name, hit in failed.items() if name]
+        # The server keeps only its latest lines.
+        trial.packs_watched = {"comfyui", "started"} <= trial.log.banner.keys()
     return trial
+
+
+def _list_nodes(started: Started, server: Server) -> None:
+    """Ask for the list of nodes as the page does, and note what ComfyUI fails to put on it."""
+    record, began = started.record, started.record.output.stat().st_size
+    try:
+        server.get("/object_info", started.runner.timeout, give_up=started.over)
+    except ServerError as error:
+        # A node pack may demand a password.
+        if error.status is None or error.status >= 500:
+            started.trial.node_list_error = [*last_lines(record.printed(began), 1), str(error)]
+        return
+    for node, printed in _UNDESCRIBED.findall(record.printed(began)):
+        if pack := record.owners.get(node):
+            pack.left_out.append(node)
+            pack.caught += [error for error in caught_errors(printed) if error not in pack.caught]
 
 
 def _trial(v: Visit, read: LogReader) -> Trial:
@@ -68,15 +99,24 @@ def _trial(v: Visit, read: LogReader) -> Trial:
     def on_pack(name: str) -> None:
         v.progress(_("Trial start: loading {name}", name=name))
 
-    with trial_start(v.target, v.runner, on_pack=on_pack) as started:
+    if not v.s.start_asked:
+        v.progress(_("Starting ComfyUI for a trial, with no node pack"))
+    with trial_start(v.target, v.runner, None if v.s.start_asked else [], on_pack) as started:
         trial = started.trial
+        if started.server:
+            _list_nodes(started, started.server)
+            if v.workflow and not v.workflow.server:
+                v.workflow.ask_trial(started.server, v.runner.timeout)
         trial.log, trial.backends = printed_log(started, read), _backends(started.record.printed(0, 65536))
         if started.server:
             with contextlib.suppress(ServerError):
                 trial.run = run_workflow(started, WITHOUT_A_MODEL, v.runner.timeout)
+            # Node packs may have changed the libraries, so after them those are imported afresh.
+            if "torch" in v.parts and not v.s.start_asked:
+                results = started.run_jobs(torch_import.jobs_for(v))
+                torch_import.take_from_trial(v, results, started.record.torch_noise)
     return trial
 
 
 def probe(v: Visit) -> None:
-    if v.start:
-        v.s.trial = _trial(v, v.start)
+    v.s.trial = _trial(v, v.read_log)

@@ -12,15 +12,17 @@ from typing import Any, Literal
 
 from ...core.text import decode, last_lines
 from ...evidence.trial import PackLoad
+from ..child.trial_guard import packages_in
+from .caught import caught_errors
+from .guard import ATTEMPTS, held_back
 
 # A file, a line and a function.
 Frame = Sequence[Any]
-SCRIPT = "comfy_checks_trial.py"
 _DUMPED_FRAME = re.compile(r'^ +File "(.+)", line (\d+) in (.+)$', re.M)
 # How faulthandler writes a character that is not ASCII.
 _ESCAPED = re.compile(r"\\(?:x[89a-f][0-9a-f]|u[0-9a-f]{4}|U000[0-9a-f]{5})")
 _MACHINERY = re.compile(
-    rf"^<frozen |{re.escape(SCRIPT)}$|(^|[\\/])(runpy|threading)\.pyc?$|(^|[\\/])asyncio[\\/]"
+    r"^<frozen |[\\/]comfy_checks_child[\\/]|(^|[\\/])(runpy|threading)\.pyc?$|(^|[\\/])asyncio[\\/]"
 )
 
 
@@ -44,7 +46,11 @@ class Record:
         self.packs: dict[str, PackLoad] = {}
         self.loading: PackLoad | None = None
         # Whether ComfyUI's loader of node packs was found, and whether the process holds its port.
-        self.watching = self.bound = False
+        self.watching = self.bound = self.tls = False
+        # The node pack that added each node.
+        self.owners: dict[str, PackLoad] = {}
+        # What importing torch printed.
+        self.torch_noise: list[str] = []
         self.lacking: list[str] = []
         self.stopped: Literal["exit", "error"] | None = None
         self.error = ""
@@ -52,7 +58,9 @@ class Record:
         self.stacks: list[list[Frame]] = []
         self._paths: dict[str, str] = {}
         self._made: list[str] = []
-        self._read = self._began_at = 0
+        self._read = self._began_at = self._installs_at = 0
+        self._package_folders: list[str] = []
+        self._packages: set[str] = set()
 
     def update(self) -> bool:
         """Whether the start has advanced."""
@@ -70,22 +78,19 @@ class Record:
         match event["event"]:
             case "begin":
                 self.loading = self.packs.setdefault(event["path"], PackLoad(event["pack"]))
-                self._began_at = event["at"]
+                self._began_at, self._installs_at = event["at"], event["installs_at"]
                 for path in (event["path"], os.path.realpath(event["path"])):
                     self._paths[os.path.normcase(path)] = event["pack"]
                 self.on_pack(event["pack"])
             case "end" if self.loading:
-                pack, self.loading = self.loading, None
-                pack.seconds = round(pack.seconds + event["seconds"], 2)
-                if event["stage"] == "prestartup":
-                    pack.prestartup_error = next(iter(last_lines(self.clean(event.get("error", "")))), None)
-                else:
-                    pack.state = "loaded" if event["loaded"] else "failed"
-                    pack.lines = (
-                        [] if event["loaded"] else last_lines(self.printed(self._began_at, event["at"]), 4)
-                    )
-            case "installs" if self.loading:
-                self.loading.installs = True
+                self._loaded(self.loading, event)
+                self.loading = None
+            case "imported" if event["module"] == "torch":
+                self.torch_noise = last_lines(self.printed(event["began"], event["at"]), 6)
+            case "packages":
+                self._package_folders, self._packages = event["folders"], set(event["installed"])
+            case "tls":
+                self.tls = True
             case "stopped":
                 self.stopped, self.stacks = event["kind"], [event["frames"]]
                 self.error = self.clean(event["error"])
@@ -99,6 +104,29 @@ class Record:
                 self.watching = True
             case "bound":
                 self.bound = True
+
+    def _loaded(self, pack: PackLoad, event: dict[str, Any]) -> None:
+        pack.seconds = round(pack.seconds + event["seconds"], 2)
+        pack.installs |= self.tried_to_install(event["at"], event["installs_at"])
+        if event["stage"] == "prestartup":
+            pack.prestartup_error = next(iter(last_lines(self.clean(event.get("error", "")))), None)
+            return
+        printed = self.printed(self._began_at, event["at"])
+        if event["loaded"]:
+            pack.state, pack.caught, pack.left_out = "loaded", caught_errors(printed), event["left_out"]
+            self.owners.update(dict.fromkeys(event["nodes"], pack))
+        else:
+            pack.state, pack.lines = "failed", last_lines(printed, 4)
+
+    def tried_to_install(self, printed_to: int | None = None, logged_to: int | None = None) -> bool:
+        """Whether the trial kept the latest pack from changing packages, up to these places in the two files."""
+        logged = (self.folder / ATTEMPTS).read_bytes()[self._installs_at : logged_to]
+        return held_back(decode(logged)) or held_back(self.printed(self._began_at, printed_to))
+
+    def changed_packages(self) -> tuple[list[str], list[str]]:
+        """The packages that have gone since the process began, and those that have come."""
+        now = packages_in(self._package_folders)
+        return sorted(self._packages - now), sorted(now - self._packages)
 
     def printed(self, start: int = 0, end: int | None = None) -> str:
         """The last part of what was printed between two places."""

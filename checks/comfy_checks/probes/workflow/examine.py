@@ -6,7 +6,6 @@ import os
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...core.findings import Notice
 from ...core.i18n import _
 from ...core.text import read_text
 from ...evidence.trial import Trial
@@ -17,7 +16,6 @@ from ..asking.answers import Answers
 from ..asking.heard import Heard, hear
 from ..probe import Visit
 from ..server import ServerError, find_server
-from ..trial import trial_start
 from ..workflow_request import WorkflowRequest
 from .hiding_flags import HidingFlags
 from .identify import identify_models
@@ -60,23 +58,6 @@ def _judge(v: Visit, request: WorkflowRequest, workflow: Workflow, heard: Heard,
     read_models(workflow, request.file, flat, answers, v.target.root, s.paths if ours else None)
 
 
-def _start(v: Visit, request: WorkflowRequest) -> Trial:
-    if v.s.trial and (request.from_trial or v.s.trial.stop):
-        return v.s.trial
-    if v.s.start_asked:
-        v.progress(
-            Notice(
-                _(
-                    "Unless it is running, ComfyUI is now started for a trial. This runs the code of your node packs."
-                )
-            )
-        )
-    with trial_start(v.target, v.runner, None if v.s.start_asked else []) as started:
-        if started.server:
-            request.ask_trial(started.server, v.runner.timeout)
-    return started.trial
-
-
 def _judge_trial(v: Visit, request: WorkflowRequest, workflow: Workflow, trial: Trial) -> None:
     if isinstance(request.from_trial, Heard):
         _judge(v, request, workflow, request.from_trial, trial)
@@ -101,7 +82,9 @@ def _examine(v: Visit, request: WorkflowRequest) -> Workflow:
         elif not v.target.python:
             workflow.unasked = [_("ComfyUI's Python was not found or does not start. Name it with --python.")]
         else:
-            _judge_trial(v, request, workflow, _start(v, request))
+            _judge_trial(
+                v, request, workflow, v.s.trial or Trial(obstacle=_("The trial start was not made."))
+            )
     except ServerError as error:
         if request.server:
             raise InputError(str(error)) from error

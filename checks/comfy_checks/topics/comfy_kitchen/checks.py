@@ -189,6 +189,7 @@ def _install_cu130(s: Snapshot) -> list[str]:
     needs=("facts", "python"),
     uses=("gpu",),
     vendors=NVIDIA,
+    requires=("start.completes",),
     settles=("cu130-warning", "kitchen-cuda-off"),
 )
 def cu130_gate(s: Snapshot) -> Result:
@@ -218,7 +219,7 @@ def cu130_gate(s: Snapshot) -> Result:
                 path=s.path(s.install.root if s.install else "", "comfy", "quant_ops.py"),
             )
         ],
-        _("Workflows still run. Quantised models (fp8, fp4, int8) use slower code."),
+        _("Quantised models (fp8, fp4, int8) use slower code."),
         _install_cu130(s),
         subjects=["torch"],
         repair="kitchen-unlock",

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import copy
+import re
+from dataclasses import replace
 
 from ...core.articles import ARTICLE_OF
 from ...core.i18n import N_, _, ngettext
-from ...core.skip import Skip
+from ...core.skip import Blocked, Skip
 from ...core.status import ALARMS
+from ...core.text import first_few
+from ...evidence.log import LogDigest
 from ...evidence.snapshot import Snapshot
 from ...evidence.trial import PackLoad
+from ...knowledge.requirements import module_of
 from ..registry import Result, check
-from ..trial import PACKS_CHECK, advice_for, came_up, section_for, tried
+from ..trial import PACKS_CHECK, advice_for, came_up, held_back, section_for, tried_with_packs
 from .checks import requirements
 
 _SLOW_SECONDS = 10
 
 
 def _watched(s: Snapshot) -> list[PackLoad]:
+    tried_with_packs(s)
     trial = came_up(s)
     if not trial.packs_watched:
         raise Skip(_("The way in which this release loads node packs was not recognised."))
@@ -25,15 +31,17 @@ def _watched(s: Snapshot) -> list[PackLoad]:
 
 
 def _reason(pack: PackLoad) -> str:
+    if pack.state == "loaded" and pack.caught:
+        return pack.caught[0]
     if pack.state != "failed":
-        return f"prestartup_script.py: {pack.prestartup_error}"
+        return f"prestartup_script.py: {pack.prestartup_error}" if pack.prestartup_error else _("no message")
     # ComfyUI's closing line repeats the traceback's last, without the error's class.
     lines = [line for line in pack.lines if "Cannot import " not in line] or pack.lines
     return lines[-1] if lines else _("no message")
 
 
-def _lacking_packages(s: Snapshot, names: list[str]) -> Result | None:
-    """The advice on missing packages, if it is about one of these node packs."""
+def _requirements_of(s: Snapshot, names: list[str]) -> Result | None:
+    """The advice on missing packages for these node packs alone, if they lack any."""
     only_these = copy.copy(s)
     only_these.nodes = [pack for pack in s.nodes or [] if pack.name in names]
     try:
@@ -41,6 +49,66 @@ def _lacking_packages(s: Snapshot, names: list[str]) -> Result | None:
     except Skip:
         return None
     return result if result.status in ALARMS else None
+
+
+def _lacks_a_requirement(s: Snapshot, pack: PackLoad) -> bool:
+    """Whether the pack's error is about one of the requirements that it lacks."""
+    lacking = _requirements_of(s, [pack.name])
+    words = set(re.findall(r"\w+", _reason(pack).partition(" (")[0]))
+    return lacking is not None and any(
+        module_of(name) in words for name in lacking.subjects if name != pack.name
+    )
+
+
+def _failure(s: Snapshot, faulty: list[PackLoad], log: LogDigest | None) -> Result:
+    names = [pack.name for pack in faulty]
+    curable = [pack.name for pack in faulty if _lacks_a_requirement(s, pack)]
+    lacking = _requirements_of(s, curable) if curable else None
+    hits = [
+        hit for hit in (log.hits if log else []) if hit.values.get("node_pack") in set(names) - set(curable)
+    ]
+    fix = [*(lacking.fix if lacking else []), *advice_for(hits)]
+    dead = [pack.name for pack in faulty if pack.state == "failed" or pack.prestartup_error]
+    if not fix and dead:
+        fix = [_("Update or reinstall each, or turn it off if you do not use it.")]
+    elif not fix:
+        fix = [
+            _("If you need the missing nodes, install what that pack's README asks for, or update the pack.")
+        ]
+    seen = [f"{pack.name}: {_reason(pack)}" for pack in faulty]
+    seen += [
+        _(
+            "{name} is missing these nodes, or those in these files: {parts}",
+            name=pack.name,
+            parts=", ".join(first_few(pack.left_out)),
+        )
+        for pack in faulty
+        if pack.left_out
+    ]
+    count = len(dead or faulty)
+    summary = (
+        ngettext("{count} node pack failed to load.", "{count} node packs failed to load.", count)
+        if dead
+        else ngettext(
+            "{count} node pack loaded with errors.", "{count} node packs loaded with errors.", count
+        )
+    )
+    lost = dead or any(pack.caught and pack.left_out for pack in faulty)
+    cause = None if lacking else next((hit for hit in hits if hit.problem), None)
+    return Result(
+        "fail" if lost else "warn",
+        summary,
+        seen,
+        _("Some nodes were not loaded. ComfyUI itself can start without them.")
+        if lost
+        else _("Some of their nodes or features may be missing."),
+        fix,
+        cause.problem if cause else None,
+        subjects=names,
+        repair=lacking.repair if lacking else "disable-node" if dead else None,
+        repair_options=[] if lacking else [("node", name) for name in dead],
+        section=section_for(cause),
+    )
 
 
 @check(
@@ -53,39 +121,22 @@ def _lacking_packages(s: Snapshot, names: list[str]) -> Result | None:
     also=tuple(ARTICLE_OF),
 )
 def packs(s: Snapshot) -> Result:
-    """Watches ComfyUI load each node pack, and keeps the error of each that fails."""
-    trial = tried(s)
-    failed = [pack for pack in trial.packs if pack.state == "failed" or pack.prestartup_error]
-    if not failed:
-        count = len(_watched(s))
-        return Result("pass", ngettext("{count} node pack loaded.", "{count} node packs loaded.", count))
-    names = [pack.name for pack in failed]
-    hits = [hit for hit in (trial.log.hits if trial.log else []) if hit.values.get("node_pack") in names]
-    lacking = _lacking_packages(s, names)
-    if lacking:
-        hits = [hit for hit in hits if hit.values["node_pack"] not in lacking.subjects]
-    fix = [*(lacking.fix if lacking else []), *advice_for(hits)]
-    fix = fix or [_("Update or reinstall each, or turn it off if you do not use it.")]
-    if installing := [pack.name for pack in failed if pack.installs]:
-        fix.append(
-            _(
-                "{names} tried to install packages, which a trial does not allow. An ordinary start may get further.",
-                names=", ".join(installing),
-            )
-        )
-    cause = None if lacking else next((hit for hit in hits if hit.problem), None)
-    return Result(
-        "fail",
-        ngettext("{count} node pack failed to load.", "{count} node packs failed to load.", len(failed)),
-        [f"{pack.name}: {_reason(pack)}" for pack in failed],
-        _("Some nodes were not loaded. ComfyUI itself can start without them."),
-        fix,
-        cause.problem if cause else None,
-        subjects=names,
-        repair=lacking.repair if lacking else "disable-node",
-        repair_options=[] if lacking else [("node", name) for name in names],
-        section=section_for(cause),
-    )
+    """Watches ComfyUI load each node pack. It keeps each error, also one that the pack catches, and each node that is left out."""
+    trial = tried_with_packs(s)
+    troubled = [p for p in trial.packs if p.state == "failed" or p.prestartup_error or p.caught or p.left_out]
+    # The check of the folders has the better advice for these.
+    misplaced = [pack.name for pack in s.nodes or [] if not pack.has_init]
+    if faulty := [pack for pack in troubled if pack.name not in (*misplaced, *trial.held_back)]:
+        result = _failure(s, faulty, trial.log)
+        return replace(result, fix=[*result.fix, held_back(trial.held_back)]) if trial.held_back else result
+    if trial.held_back:
+        raise Skip(held_back(trial.held_back))
+    if troubled:
+        raise Blocked(_("Some folders in custom_nodes cannot be loaded."), "nodes.folders")
+    if trial.running and trial.packs_watched:
+        return Result("pass", _("The log of the running ComfyUI shows no node pack that failed to load."))
+    count = len(_watched(s))
+    return Result("pass", ngettext("{count} node pack loaded.", "{count} node packs loaded.", count))
 
 
 @check(

@@ -31,7 +31,7 @@ def log_cause(s: Snapshot) -> Result:
         return Result("pass", _("The last start in the log shows no known error."))
     main = alarms[0]
     return Result(
-        "fail" if main.fatal and not s.log_found else "warn",
+        "fail" if main.fatal or main.outcome == "node" else "warn",
         _("The log shows an error."),
         main.lines,
         _("That run was stopped.") if main.fatal else _("ComfyUI carried on."),

@@ -6,16 +6,19 @@ from dataclasses import replace
 
 from ...core.articles import ARTICLE_OF, section_of
 from ...core.i18n import N_, _
-from ...core.skip import Skip, need
+from ...core.skip import NotApplicable, Skip, need
+from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ...evidence.trial import Answering, Stop, Trial
 from ...knowledge import shell
 from ..registry import Result, check
 from ..trial import (
+    PACKAGES_CHECK,
     START_CHECK,
     advice_for,
     came_up,
     fatal_hit,
+    held_back,
     packs_running,
     run_lines,
     section_for,
@@ -38,7 +41,7 @@ _ELSEWHERE = {
 }
 
 
-def _running(server: Answering) -> Result:
+def _running(s: Snapshot, server: Answering) -> Result:
     where = {"port": server.port, "pid": server.pid}
     if server.status:
         raise Skip(server.error)
@@ -53,6 +56,8 @@ def _running(server: Answering) -> Result:
     seen = [_("Launch flags: {flags}", flags=" ".join(server.args or []) or _("none"))]
     seen += [_("Device: {value}", value=device) for device in server.devices]
     summary = _("ComfyUI is running on port {port} and answers, so it was not started again.", **where)
+    if not s.start_asked:
+        return Result("pass", summary, seen)
     return Result("info", summary, seen, _("Close it for a full trial."))
 
 
@@ -61,20 +66,16 @@ def _bisect(s: Snapshot) -> list[str]:
 
 
 def stopped(s: Snapshot, trial: Trial, stop: Stop) -> Result:
+    if stop.pack in trial.held_back:
+        raise Skip(held_back([stop.pack]))
     hit, seen = fatal_hit(trial), stop_lines(stop)
     impact, fix = _("ComfyUI cannot start."), advice_for([hit] if hit else [])
     if stop.kind == "stall":
         fix += [
             _("If it is only slow, as with a first download, give it more time:"),
-            shell.again(s, "doctor", "--start", f"--timeout={max(600, 2 * (stop.seconds or 0)):g}"),
+            shell.doctor(s, *["--start"] * s.start_asked, f"--timeout={max(600, 2 * (stop.seconds or 0)):g}"),
         ]
     if stop.pack:
-        if any(pack.installs and pack.name == stop.pack for pack in trial.packs):
-            fix.append(
-                _(
-                    "It tried to install packages, which a trial does not allow. An ordinary start may get further."
-                )
-            )
         fix += [_("Update that node pack, or turn it off. If it may clash with another, this finds both:")]
         return Result(
             "fail",
@@ -86,7 +87,9 @@ def stopped(s: Snapshot, trial: Trial, stop: Stop) -> Result:
             repair="disable-node",
             repair_options=[("node", stop.pack)],
         )
-    if s.launch.source is None:
+    if s.launch.unread:
+        fix.append(required.why_unknown(s.launch.unread))
+    elif s.launch.source is None:
         fix.append(_("No launcher was found, so it was started with no flags. Give yours with --args."))
     if trial.packs:
         fix += _bisect(s)
@@ -106,13 +109,21 @@ def stopped(s: Snapshot, trial: Trial, stop: Stop) -> Result:
     stops_start=True,
 )
 def completes(s: Snapshot) -> Result:
-    """Starts ComfyUI with your flags and node packs, on a port of its own, and waits until it answers."""
+    """Starts ComfyUI with your flags, on a port of its own, and waits until it answers. Node packs load only with --start."""
     trial = tried(s)
     if trial.running:
-        return _running(trial.running)
+        return _running(s, trial.running)
     if trial.stop:
         return stopped(s, trial, trial.stop)
-    return Result("pass", _("ComfyUI came up after {seconds:.0f} seconds.", seconds=trial.seconds))
+    if trial.node_list_error:
+        summary = _("ComfyUI comes up, but does not give its page the list of nodes.")
+        fix = _bisect(s) if trial.packs else [search_advice()]
+        return Result("fail", summary, trial.node_list_error, _("The page does not finish loading."), fix)
+    if s.start_asked:
+        return Result("pass", _("ComfyUI came up after {seconds:.0f} seconds.", seconds=trial.seconds))
+    return Result(
+        "pass", _("With no node pack, ComfyUI came up after {seconds:.0f} seconds.", seconds=trial.seconds)
+    )
 
 
 @check(
@@ -136,7 +147,7 @@ def runs(s: Snapshot) -> Result:
         _("ComfyUI comes up, but a workflow with no model fails."),
         run_lines(run),
         _("Other workflows are likely to fail too."),
-        _bisect(s),
+        _bisect(s) if s.start_asked else [search_advice()],
     )
     # A pack in a traceback may only wrap the code that failed, so bisect has the last word.
     if suspects := packs_running(run):
@@ -145,3 +156,37 @@ def runs(s: Snapshot) -> Result:
             result, evidence=seen, problem="pack-error", subjects=suspects, section=section_of("pack-error")
         )
     return result
+
+
+@check(
+    PACKAGES_CHECK,
+    N_("The trial start left every package as it was"),
+    "start-incomplete",
+    section="start-incomplete",
+    needs=("trial",),
+    transient=True,
+)
+def packages(s: Snapshot) -> Result:
+    """Compares the installed packages before and after. A trial holds pip and uv back, but a pack has other means."""
+    trial = tried(s)
+    if trial.running:
+        raise NotApplicable(_("ComfyUI is running, so it was not started again. Close it for a full trial."))
+    if not (trial.removed or trial.added):
+        return Result("pass", _("No package changed during the trial start."))
+    replaced = [package.partition("==")[0] for package in trial.removed]
+    new = [name for package in trial.added if (name := package.partition("==")[0]) not in replaced]
+    return Result(
+        "fail",
+        _("Packages changed during the trial start."),
+        [
+            *(_("Gone: {package}", package=package) for package in trial.removed),
+            *(_("New: {package}", package=package) for package in trial.added),
+        ],
+        _("A node pack, or another program at the same time, did that. An ordinary start may do it again."),
+        [
+            _("To put them back as they were:"),
+            *([shell.pip(s, "uninstall", "-y", *new)] if new else []),
+            *([shell.pip(s, "install", "--no-deps", *trial.removed)] if trial.removed else []),
+        ],
+        subjects=[*replaced, *new],
+    )
