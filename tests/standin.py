@@ -13,13 +13,15 @@ _TYPES = {"int": "int", "float": "float"}
 
 
 def _cli_args(parser):
-    lines = ["import argparse", "import comfy.options", "parser = argparse.ArgumentParser()", "groups = {}"]
+    lines = ["import argparse", "import os", "import comfy.options", "parser = argparse.ArgumentParser()"]
+    lines += ["ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))", "groups = {}"]
     for group in dict.fromkeys(flag.group for flag in parser.flags if flag.group):
         lines.append(f"groups[{group!r}] = parser.add_mutually_exclusive_group()")
     for flag in parser.flags:
         options = f"type={_TYPES.get(flag.type, 'str')}, " + ", ".join(
             f"{name}={getattr(flag, name)!r}" for name in ("nargs", "default", "const", "choices")
         )
+        options = options.replace("'sqlite:///<ComfyUI>", "f'sqlite:///{ROOT}")
         owner = f"groups[{flag.group!r}]" if flag.group else "parser"
         lines.append(
             f"{owner}.add_argument({flag.name!r}, {'action=' + repr('store_true') if flag.type == 'switch' else options})"

@@ -6,7 +6,7 @@ import pytest
 
 from comfy_checks.api import judge
 from comfy_checks.core.i18n import LANGUAGES, language
-from comfy_checks.diagnosis.log_reading import signatures
+from comfy_checks.diagnosis.log_reading import log_findings, signatures
 from comfy_checks.topics.registry import all_checks
 from handbook.examples import examples
 from handbook.examples.machines import add_toolkit, portable, set_log
@@ -57,35 +57,34 @@ def test_the_check_that_explains_the_log_comes_first():
     assert alarms(judge(s)) == [("models.intact", "fail"), ("requirements.installed", "fail")]
 
 
-@pytest.mark.parametrize(("found", "status"), [(True, "warn"), (False, "fail")])
-def test_only_a_named_log_turns_a_warning_into_a_failure(found, status):
+@pytest.mark.parametrize("found", [True, False])
+def test_a_failure_in_the_log_turns_its_causes_warning_into_a_failure(found):
     report = judged("nodes.requirements", NODE.format("example-masks"), found=found)
-    assert alarms(report) == [("nodes.requirements", status)]
+    assert alarms(report) == [("nodes.requirements", "fail")]
 
 
 def test_another_node_or_model_explains_nothing():
-    assert judged("nodes.requirements", NODE.format("other"))["log.cause"].status == "warn"
+    assert judged("nodes.requirements", NODE.format("other"))["log.cause"].status == "fail"
     missing = "Value not in list: ckpt_name: 'other.safetensors' not in []"
-    assert judged("models.intact", "got prompt", missing)["log.cause"].status == "warn"
+    assert judged("models.intact", "got prompt", missing)["log.cause"].status == "fail"
 
 
 def test_an_unrecognised_error_is_shown_as_such():
     lines = ["got prompt", "!!! Exception during processing !!! odd", "Traceback (most recent call last):"]
     found = judged(None, *lines, '  File "x.py", line 1, in run', "ZeroDivisionError: odd")["log.cause"]
-    assert (found.status, found.problem, found.article) == ("warn", None, None)
+    assert (found.status, found.problem, found.article) == ("fail", None, None)
     assert "does not recognise" in found.summary
     assert any("ZeroDivisionError" in line for line in found.evidence)
 
 
-def test_no_found_log_fails_a_healthy_machine():
-    failing = {
-        (signature.id, finding.check)
-        for signature in signatures()
-        for message in signature.examples
-        for finding in judged(None, "got prompt", message).findings
-        if finding.status == "fail"
-    }
-    assert failing == set()
+def test_an_error_has_the_status_that_log_gives_it_unless_the_checks_show_it_mended():
+    for message in (message for signature in signatures() for message in signature.examples):
+        s = portable()
+        set_log(s, "got prompt", message)
+        s.log_found = True
+        first = judge(s).findings[0]
+        if log_findings(s.log)[0].status == "fail" and first.status != "fail":
+            assert "may be old" in judge(s)["log.cause"].impact, message
 
 
 def test_choosing_checks_changes_no_finding():
@@ -146,7 +145,7 @@ def test_the_cuda_version_check_covers_no_other_error_of_its_article(signature):
 
 def test_a_crash_is_not_called_old_because_some_checks_pass():
     report = judged(None, "got prompt", "Windows fatal exception: access violation")
-    assert alarms(report) == [("log.cause", "warn")]
+    assert alarms(report) == [("log.cause", "fail")]
 
 
 def test_a_log_rules_commands_name_the_install():

@@ -61,10 +61,13 @@ def test_each_failed_pack_is_told_once_with_its_error_and_no_secret(tmp_path, mo
 
 def test_a_pack_without_its_packages_is_given_them(tmp_path):
     s = examples()["nodes.requirements"].failing()
-    s.trial = Trial(packs=[PackLoad(judge(s)["nodes.requirements"].subjects[0], "failed")])
+    pack = PackLoad(judge(s)["nodes.requirements"].subjects[0], "failed", lines=["No module named 'cv2'"])
+    s.start_asked, s.trial = True, Trial(packs=[pack])
     report = judge(s)
     assert report["start.packs"].commands == report["nodes.requirements"].commands != ()
     assert report["start.packs"].repair_id == report["nodes.requirements"].repair_id
+    pack.lines = ["ImportError: cannot import name 'cached_download' from 'huggingface_hub'"]
+    assert (judge(s)["start.packs"].commands, judge(s)["start.packs"].repair_id) == ((), "disable-node")
 
 
 @pytest.mark.proves("start.runs")
@@ -102,7 +105,7 @@ def test_what_it_printed_replaces_the_old_log_but_not_its_failed_runs():
     s.trial = Trial(log=read_log(io.BytesIO(printed)))
     adopt(s)
     report = judge(s)
-    assert (report["oom.dynamic-vram"].status, report["oom.phase"].status) == ("warn", "warn")
+    assert (report["oom.dynamic-vram"].status, report["oom.phase"].status) == ("warn", "fail")
 
 
 def test_the_backends_are_those_that_it_printed(tmp_path):

@@ -26,12 +26,14 @@ if TYPE_CHECKING:
 
 def parts_for(ids: Iterable[str], system: System) -> set[Part]:
     checks = (all_checks()[id] for id in with_required(ids))
-    return {
+    parts = {
         part
         for check in checks
         if system in (check.systems or [system])
         for part in (*check.needs, *check.uses)
     }
+    # The newest log is what a trial start prints, or what the running ComfyUI has printed.
+    return parts | {"trial"} if "log" in parts else parts
 
 
 def _parts_to_join(digest: LogDigest | None, chosen: Sequence[str]) -> set[Part]:

@@ -117,9 +117,7 @@ def start():
     (folder_paths.base / "input/3d").mkdir(parents=True, exist_ok=True)
     asyncio.run(load_packs())
     url = args.database_url or f"sqlite:///{folder_paths.user}/comfyui.db"
-    with Path(url.partition("///")[2].replace("<ComfyUI>", str(Path(__file__).parent))).open(
-        "ab"
-    ) as database:
+    with Path(url.partition("///")[2]).open("ab") as database:
         database.write(b"migrated")
     with HTTPServer((args.listen, args.port), Handler) as server:
         say(f"To see the GUI go to: http://{args.listen}:{args.port}")
