@@ -138,6 +138,7 @@ def _build_portable() -> Snapshot:
         frontend=p.Frontend(SITE + r"\comfyui_frontend_package\static", examined=480),
         scripts=[],
         manager=p.Manager("none"),
+        settings=[],
         network=d.Network(token_file=_USER + r"\.cache\huggingface\token"),
         disks=[
             d.Disk("models", OUTER + r"\ComfyUI\models", 500 * GIB),

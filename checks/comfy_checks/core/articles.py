@@ -142,8 +142,9 @@ ARTICLES = {
                 "server-lost": N_("The page has lost the server"),
                 "frontend-broken": N_("The page does not load or draw"),
                 "manager-unavailable": N_("The Manager is absent, or refuses an action"),
+                "settings": N_("The settings file cannot be read"),
             },
-            "server-lost frontend-broken version extensions manager-unavailable security",
+            "server-lost frontend-broken version extensions manager-unavailable security settings",
         ),
         Article(
             "downloads",

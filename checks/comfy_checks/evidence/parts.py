@@ -53,6 +53,7 @@ Part = Literal[
     "frontend",
     "scripts",
     "manager",
+    "settings",
     "network",
     "disks",
     "programs",

@@ -41,7 +41,7 @@ from .machine import (
     Toolchain,
     Vendor,
 )
-from .page import Frontend, Manager, PackScripts
+from .page import Frontend, Manager, PackScripts, SettingsFile
 from .trial import Trial
 from .workflow import Workflow
 
@@ -107,6 +107,7 @@ class Snapshot:
     frontend: Frontend | None = None
     scripts: list[PackScripts] | None = None
     manager: Manager | None = None
+    settings: list[SettingsFile] | None = None
     network: Network | None = None
     disks: list[Disk] | None = None
     programs: Programs | None = None

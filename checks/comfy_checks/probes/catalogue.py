@@ -41,6 +41,7 @@ PROBES = (
     Probe("frontend", ("frontend",), ("python", "flags")),
     Probe("pack_scripts", ("scripts",), ("frontend", "nodes"), _thorough),
     Probe("manager", ("manager",), ("python", "nodes")),
+    Probe("settings", ("settings",), ("flags",)),
     Probe("network", ("network",)),
     Probe("disks", ("disks",), ("python", "paths")),
     Probe("programs", ("programs",)),
