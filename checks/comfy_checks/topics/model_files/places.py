@@ -9,7 +9,7 @@ from ...evidence import required
 from ...evidence.contents import Models
 from ...evidence.snapshot import Snapshot
 from ...knowledge.loaders import KIND_NAMES
-from ...knowledge.missing_models import advice, describe, move_for
+from ...knowledge.missing_models import TIES, advice, describe, repairable
 from ..registry import Result, check
 from .checks import require_all_read
 
@@ -44,14 +44,21 @@ def placed(s: Snapshot) -> Result:
         )
         for one in misplaced
     ]
+    seen += [_(TIES[one.tie][0], path=one.path) for one in misplaced if one.tie]
+    move = N_("Move each other file, with any preview or notes of its name. Then press R on ComfyUI's page.")
+    if not any(one.tie for one in misplaced):
+        move = N_("Move each file, with any preview or notes of its name. Then press R on ComfyUI's page.")
+    steps = dict.fromkeys(
+        TIES[one.tie][1] if one.tie else move for one in sorted(misplaced, key=lambda one: not one.tie)
+    )
     return Result(
         "warn",
         _("Some model files lie in the folder for another kind."),
         first_few(seen),
         _("The right loader does not list them, and the one that does cannot load them."),
-        [_("Move each file, then press R on ComfyUI's page.")],
+        [_(step) for step in steps],
         subjects=[s.path(one.path).name for one in misplaced],
-        repair="move-models",
+        repair=None if all(one.tie for one in misplaced) else "move-models",
     )
 
 
@@ -78,5 +85,5 @@ def found(s: Snapshot) -> Result:
         advice(missing),
         subjects=[model.name for model in missing],
         # The repair reads the install's latest log, and no other.
-        repair="move-models" if s.log_found and any(move_for(s, model) for model in missing) else None,
+        repair="move-models" if s.log_found and repairable(s, missing) else None,
     )
