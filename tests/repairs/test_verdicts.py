@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from comfy_checks.cli import main
-from tests.trial.serving import add_pack, running, serve_from
+from tests.trial.serving import add_pack, running
 
 from . import wheels
 from .test_dependencies import module
@@ -35,7 +35,6 @@ def serving(make, shelf):
         install = make(wheels.torch("2.9.1+cu130"), wheels.kitchen(), *own, *more, **options)
         (install.root / "requirements.txt").write_text("torch\ntransformers>=4.50.3\ncomfy-kitchen\n")
         (install.root / "run.sh").write_text("python main.py --cpu\n")
-        serve_from(install.root)
         return install
 
     return serving

@@ -57,7 +57,10 @@ def _release(s: Snapshot) -> tuple[str, str | None] | None:
     """The installed torch's version and build, if the record covers builds of its kind."""
     torch = s.python.torch.version if s.python and s.python.torch else ""
     found = re.fullmatch(r"(\d+\.\d+\.\d+)(?:\+(cu\d+|cpu))?", torch)
-    return (found[1], found[2]) if found and s.vendor in (None, "nvidia", "apple") else None
+    if found is None or s.vendor not in (None, "nvidia", "apple"):
+        return None
+    # A torch from PyPI has no tag in its metadata, and its companions are on PyPI too.
+    return found[1], found[2] if "+" in (s.version_of("torch") or torch) else None
 
 
 def companion_for(s: Snapshot, name: str) -> tuple[str, str | None] | None:
@@ -86,7 +89,6 @@ def install_companions(s: Snapshot, names: Sequence[str]) -> list[str]:
             shell.pip(s, "install", "--force-reinstall", "--no-deps", *pins, *index),
         ]
     present = [name for name in names if s.version_of(name)]
-    # A torch from PyPI has no tag in its metadata, and its companions are on PyPI too.
     installed = s.version_of("torch") or torch
     wanted = [*(_at_least(name, release) for name in names), f"torch=={installed}"]
     return [
@@ -96,6 +98,6 @@ def install_companions(s: Snapshot, names: Sequence[str]) -> list[str]:
             torch=torch,
         ),
         *([shell.pip(s, "uninstall", "-y", *present)] if present else []),
-        shell.pip(s, "install", *wanted, *(index if "+" in installed else [])),
+        shell.pip(s, "install", *wanted, *index),
         *([_("If pip finds none:"), *install_torch(s)] if has_nvidia_card(s) else []),
     ]

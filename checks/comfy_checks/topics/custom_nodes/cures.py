@@ -22,9 +22,9 @@ class Cure:
     repairable: bool = False
 
 
-def _ends(s: Snapshot, wanted: Requirement, hit: LogHit | None, lines: Iterable[str]) -> bool:
-    """Whether installing this requirement can end that error."""
-    module, installed = hit.values.get("module", "") if hit else "", s.version_of(wanted.name)
+def _ends(s: Snapshot, wanted: Requirement, module: str, lines: list[str]) -> bool:
+    """Whether installing this requirement can end an error, which may name a module."""
+    installed = s.version_of(wanted.name)
     if module and provides(wanted.name, module):
         return True
     if installed:
@@ -32,13 +32,13 @@ def _ends(s: Snapshot, wanted: Requirement, hit: LogHit | None, lines: Iterable[
         named = re.findall(r"site-packages[\\/]+(\w+)|module '(\w+)", "\n".join(lines))
         return any(provides(wanted.name, folder or name) for folder, name in named)
     # Some packs catch the error, and raise one that names the package.
-    words = [] if module else re.findall(r"[\w-]+", next(reversed(list(lines)), ""))
+    words = [] if module else re.findall(r"[\w-]+", lines[-1].rpartition("for custom nodes:")[2])
     return any(provides(wanted.name, word) for word in words)
 
 
-def _other_version(s: Snapshot, node: str, hit: LogHit, asked: list[Requirement]) -> list[str]:
+def _other_version(s: Snapshot, node: str, module: str, asked: list[Requirement]) -> list[str]:
     packages = s.python.packages if s.python else {}
-    library = next((name for name in packages if provides(name, hit.values["module"])), None)
+    library = next((name for name in packages if provides(name, module)), None)
     if library is None:
         return []
     seen = {"node": node, "library": library, "version": packages[library].version}
@@ -55,18 +55,21 @@ def _other_version(s: Snapshot, node: str, hit: LogHit, asked: list[Requirement]
 
 
 def cure(s: Snapshot, node: str, hits: Iterable[LogHit], lines: list[str]) -> Cure:
-    """The steps for a pack that failed with these lines. They are empty if no package is known to be the cause."""
+    """The steps for a pack that failed with these lines, the error last. They are empty if no package is known to be the cause."""
     pack = next((pack for pack in s.nodes or [] if pack.name == node), None)
-    if pack is None or s.python is None or s.python.torch is None:
+    if pack is None or not lines or s.python is None or s.python.torch is None:
         return Cure()
-    hit = next((hit for hit in hits if hit.values.get("node_pack") == node and "module" in hit.values), None)
+    named = re.search(r"(?:No module named|(cannot import name) \S+ from) '([\w.]+)'", lines[-1])
+    module = named[2] if named else ""
     asked = list(applicable(s, pack.requirements))
     lacking = [requirement for owner, requirement in needs.lacking(s) if owner.name == node]
     lacking += missing_below(s, closure(s, (requirement.name for requirement in asked)))
-    if curing := [requirement for requirement in lacking if _ends(s, requirement, hit, lines)]:
+    if curing := [requirement for requirement in lacking if _ends(s, requirement, module, lines)]:
         if any(needs.from_own_address(pack, requirement) for requirement in curing):
             return Cure([needs.see_readme([node])])
         # The next import would fail on the others.
         wanted = [requirement for requirement in lacking if not needs.from_own_address(pack, requirement)]
         return Cure(needs.install_steps(s, node, wanted), needs.repairable(s, pack, curing))
-    return Cure(_other_version(s, node, hit, asked) if hit and hit.signature == "node-dependency" else [])
+    # Some names that are gone have advice of their own.
+    general = {hit.problem for hit in hits if hit.values.get("node_pack") == node} <= {"custom-node-import"}
+    return Cure(_other_version(s, node, module, asked) if named and named[1] and general else [])
