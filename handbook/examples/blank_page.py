@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from comfy_checks.evidence.contents import Listener, NodePack, Port
 from comfy_checks.evidence.install import Package
-from comfy_checks.evidence.page import Manager, PackScripts
+from comfy_checks.evidence.page import Manager, PackScripts, SettingsFile
 from comfy_checks.evidence.snapshot import Snapshot
 
 from . import fault
@@ -51,3 +51,8 @@ def flag_without_package(s: Snapshot) -> None:
 @fault("manager.security", "warn", built_in_manager)
 def level_from_the_error_message(s: Snapshot) -> None:
     there(s.manager).level = "middle"
+
+
+@fault("settings.readable", "warn")
+def cut_short(s: Snapshot) -> None:
+    s.settings = [SettingsFile(OUTER + r"\ComfyUI\user\default\comfy.settings.json", "damaged", 14)]
