@@ -86,7 +86,6 @@ def prepare(
     journal: Journal,
     record: Record,
     swaps: Swaps,
-    set_aside: Sequence[Path] = (),
     moves: Sequence[Move] = (),
     new_folders: Sequence[Path] = (),
 ) -> Swaps:
@@ -96,7 +95,6 @@ def prepare(
     _refuse_read_only(ordered)
     before, after = two_at_a_time(_digests, (list(ordered), list(ordered.values())))
     record.files = list(map(FileChange, map(journal.name_of, ordered), before, after))
-    moves = [*moves, *(Move(path, free_name(path, "set-aside"), rebuilt=True) for path in set_aside)]
     record.renames = renames.prepare(journal, moves)
     wanted = {
         *new_folders,

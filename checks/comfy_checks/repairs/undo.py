@@ -55,7 +55,9 @@ def undo(target: Target, *, forget: bool = False) -> Outcome:
         outcome.kind, outcome.packages = "refused", []
         outcome.summary = _("Nothing of the repair {repair} can be taken back as it is.", repair=entry.repair)
     outcome.next = [
-        _("Remove the cause, then run undo again."),
-        _("To keep everything as it is now, run undo with --forget."),
+        _(
+            "Remove the cause, then run undo again. "
+            "Or run undo with --forget, to keep what is left and go on to the repair before."
+        )
     ]
     return outcome

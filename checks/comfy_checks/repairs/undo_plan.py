@@ -54,7 +54,9 @@ def _judge(change: FileChange, path: Path, backup: Path, *, by_installer: bool) 
     now, kept, bytecode = digest(path), digest(backup), path.suffix == ".pyc"
     changed = now not in (change.before, change.after, None) and not bytecode
     if changed and not by_installer:
-        return _("{path} has changed since the repair.", path=path)
+        return _(
+            "{path} has changed since the repair. To undo that part, first move the file away.", path=path
+        )
     keep = backup.parent.with_name(f"kept-{backup.name}") if changed else None
     if change.before is None:
         return Restore(path, None, keep) if now else None
