@@ -8,16 +8,16 @@ aac abi able abort aborted about above acc accelerate accelerator accepted acces
 activation active adapter adaptive add address adj advanced affine after again against aimdo aiohttp alembic
 algo align all alloc allocate allocation allocator allowed alpha already also always ambiguous amd amount
 ampere ancestral and anon another any aperture api appdata appear apple applied apply approx arange arch
-architecture archive are aren arg argument arguments array ascii aspect assembly assert assertion assertions
-assets assign assignment associated ast asynchronously asyncio aten attempt attempted attempting attention
-attn attr attribute audio auth authorization auto autoencoder available avg avi avif avoided axes axis back
-backend backward bad balance base bash bat batch bearer because been before being below beta between bfloat
-bias bigger bilinear bin binary bind bindings bit bitsandbytes blas blob block blocked blocking blocks bmp
-bool boolean both bound boundary bounding bounds branch broadcast broken bucket buffer build built bus busy
-but byte cache call callable callback can cannot capabilities capability capable capacity cast causal
-causality caused cdist center central certificate cfg change channel char charmap check checkout checkpoint
-chunk ckpt clang class clean clear cli client clip closed cluster cmake cmd cnr code codec codegen coeffs
-collect column combination combine comfy comfyregistry comfyui command commit communicate compare
+architecture archive are area aren arg argument arguments array ascii aspect assembly assert assertion
+assertions assets assign assignment associated ast asynchronously asyncio aten attempt attempted attempting
+attention attn attr attribute audio auth authorization auto autoencoder available avg avi avif avoided axes
+axis back backend backward bad balance base bash bat batch bearer because been before being below beta between
+bfloat bias bicubic bigger bilinear bin binary bind bindings bislerp bit bitsandbytes blas blob block blocked
+blocking blocks bmp bool boolean both bound boundary bounding bounds branch broadcast broken bucket buffer
+build built bus busy but byte cache call callable callback can cannot capabilities capability capable capacity
+cast causal causality caused cdist center central certificate cfg change channel char charmap check checkout
+checkpoint chunk ckpt clang class clean clear cli client clip closed cluster cmake cmd cnr code codec codegen
+coeffs collect column combination combine comfy comfyregistry comfyui command commit communicate compare
 compatibility compatible compile compiler complete completely complex computation compute computer concatenate
 cond condition conditioning config configuration conflicting conflicts connect connection connector consider
 consistency constant constexpr constraint contain container content context contiguous continue control
@@ -33,12 +33,12 @@ documentation does doesn doing domain double down download dpmpp driver dropout 
 dumped duplicate during dynamic dynamically e2m1fn e2m1x2 e4m3 e4m3fn e5m2 e8m0fnu each early edge efficient
 einops einsum either element elementwise ellipsis ema emb embed embedded embedding embeded empty enable
 enclosed encoder encoding encountered end ended endpoint engine english enough enter entropy entry enum env
-environment eof equal err errno error escape euler eval even event every exactly example exc exceed exceeded
-except exception exclusive exe exec executable execute executed execution execvp exist exists exit expand
-expect expected expired explicit exponential expose expression exr extend extension external extra f8e4m3nv
-factor failed failure fall false fatal fault feature feeding fetch few ffmpeg ffn ffprobe fft field file
-filename files filesystem fill filter finally find finished first fit fits flac flag flagged flash flex float
-flux fmha fold folder following for forbidden force foreach form format formatted formers forward found
+environment eof equal err errno error escape euler eval even event every exact exactly example exc exceed
+exceeded except exception exclusive exe exec executable execute executed execution execvp exist exists exit
+expand expect expected expired explicit exponential expose expression exr extend extension external extra
+f8e4m3nv factor failed failure fall false fatal fault feature feeding fetch few ffmpeg ffn ffprobe fft field
+file filename files filesystem fill filter finally find finished first fit fits flac flag flagged flash flex
+float flux fmha fold folder following for forbidden force foreach form format formatted formers forward found
 fp8e4nv fractional fragmentation frames framework free from frontend full fully func function functional
 further fused future garbage gated gateway gbk gcc geforce gemm gencode generate generation generator get
 getaddrinfo getter gfp gguf gib gif git give given glb glibc glibcxx global gnu got gpu gqa grad gradient
@@ -60,8 +60,8 @@ ltx ltxv lycoris macro made magic main major make malformed malloc managed manag
 margin mask master mat match math matmul matplotlib matrices matrix max maximum may mean media memcg memory
 merge meshgrid message meta metadata method mib microsoft mid middle might mime min minimum miopen mismatch
 missing mkv mlp mmap mode model module more most motion mov mps mpsnd msvc mul multi multiarray multiple
-multiplied must mutually mxfp name namespace nan native ndarray ndim near need needed negative neither nested
-net network never new newbyteorder newer next ninja nms node noise non none nonetype nor norm normal
+multiplied must mutually mxfp name namespace nan native ndarray ndim near nearest need needed negative neither
+nested net network never new newbyteorder newer next ninja nms node noise non none nonetype nor norm normal
 normalization normalized normalvram not note nothing now null num numba number numerical numpy nunchaku nvcc
 nvfp nvidia nvml nvrtc nvvm oauth object occurred odd offset ogg old omitted once one only onnx onnxruntime
 oom opaque open opencv operand operation operational operator ops opt optimized option optional opus order

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..core.secrets import REMOVED, SECRET_WORD, clean_flags, is_secret_flag, remove_secrets, without_values
 from .facts import Parser
+from .log import LogDigest
 from .printed import line_filter
 from .snapshot import Snapshot
 
@@ -20,7 +21,7 @@ _SECRET_NAME = re.compile(rf"(?:{SECRET_WORD}|(?:^|[_-])(?:key|auth|pass|pat)|[_
 _NAMED_VALUES = {"node_pack", "node", "module", "package", "file", "core_file", "model", "exception", "phase"}
 _NAMED_FIELDS = {
     *("signature", "problem", "outcome", "source", "state", "kind", "name", "pack", "packs"),
-    *("node_type", "stack", "obstacle"),
+    *("node_type", "stack", "obstacle", "unread", "left_out", "removed", "added"),
 }
 
 
@@ -68,6 +69,15 @@ def shown_args(s: Snapshot) -> list[str]:
     return shown_flags(s.launch.args)
 
 
+def hide_log_secrets(digest: LogDigest) -> None:
+    """Remove the secrets from a log that is read without its install. It may hold the flags of its start."""
+    flags = digest.banner.get("flags", "").split()
+    remove = secret_remover(flags, {})
+    digest.banner = map_strings(digest.banner, remove)
+    for hit in digest.hits:
+        hit.lines, hit.values = map_strings([hit.lines, hit.values], remove)
+
+
 def _harmless_only(data: Any, keep: Callable[[str], str], field: str = "") -> Any:
     if isinstance(data, dict) and field not in ("banner", "backends", "running"):
         return {key: _harmless_only(value, keep, key) for key, value in data.items()}
@@ -82,7 +92,10 @@ def _remove_printed(s: Snapshot, data: dict[str, Any]) -> None:
     names += [pack.name for pack in [*(s.nodes or []), *(s.trial.packs if s.trial else [])]]
     keep = line_filter(names, s.python.packages if s.python else ())
     data["log"], data["trial"] = _harmless_only([data["log"], data["trial"]], keep)
-    for node in (data["workflow"] or {}).get("missing_nodes") or []:
+    workflow = data["workflow"] or {}
+    if workflow.get("does_not_start"):
+        workflow["unasked"] = map_strings(workflow["unasked"], keep)
+    for node in workflow.get("missing_nodes") or []:
         node["error"] = map_strings(node["error"], keep)
 
 
