@@ -55,10 +55,10 @@ def _agrees_to_packs(options: argparse.Namespace) -> bool:
 def run(options: argparse.Namespace) -> Result:
     if not options.file:
         raise InputError(not_a_workflow('""'))
-    start = options.comfy_start or _agrees_to_packs(options)
+    options.comfy_start = options.comfy_start or _agrees_to_packs(options)
     with shown(quiet=options.json) as progress:
         report = diagnose(
-            **chosen_options(options) | {"start": start},
+            **chosen_options(options),
             workflow=options.file,
             only="workflows",
             lang=current_language(),

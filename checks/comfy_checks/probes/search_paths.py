@@ -113,7 +113,7 @@ def _read(file: Path, paths: SearchPaths, env: Mapping[str, str], known: Collect
         # The name that was left as a comment is the last one above the first entry.
         above = re.split(r"(?m)^[ \t]*[^#\s]", text)[0]
         return note("header", ["comfyui", *re.findall(r"(?m)^#+ ?(\w+):\s*$", above)][-1])
-    for title, entries in yaml.compose(text, yaml.SafeLoader).value:
+    for title, entries in getattr(yaml.compose(text, yaml.SafeLoader), "value", ()):
         if (
             isinstance(entries, yaml.MappingNode)
             and [key.value for key, _ in entries.value].count("base_path") > 1
