@@ -86,6 +86,15 @@ def test_desktops_input_and_output_folders(home, tmp_path, record, chosen, input
     assert target.whole_args == target.parsed_args == ["--fast", *added]
 
 
+def test_a_broken_script_is_not_tried_where_an_app_starts_comfyui(home, tmp_path):
+    root = make_comfyui(tmp_path / "one/ComfyUI")
+    for name in ("run.sh", "run.bat"):
+        write(root / name, "gone/python main.py")
+    assert locate(root).launch.test.fault.kind == "no-python"
+    desktop(home, {"sourceId": "standalone", "installPath": str(tmp_path / "one")})
+    assert locate(root).launch.test is None
+
+
 OPTIONS = [
     {"Name": "--preview-method auto", "Type": "Bool", "OptionValue": True},
     {"Name": "--cpu", "Type": "Bool", "OptionValue": False},

@@ -29,14 +29,14 @@ def finding(portable):
     return next(found for found in json.loads(ran.stdout)["findings"] if found["check"] == CHECK)
 
 
-def prepared(make_portable):
-    portable = make_portable(folder="绘画", torch=None, headers=False)
+def prepared(make_portable, folder):
+    portable = make_portable(folder=folder, torch=None, headers=False)
     replace(portable.root / "main.py", b"import sys; print('started in', ascii(sys.prefix))")
     return portable
 
 
 def test_the_verdict_on_each_launcher_is_what_cmd_does(make_portable):
-    portable = prepared(make_portable)
+    portable = prepared(make_portable, "绘画")
     for case, (text, encoding, said) in CASES.items():
         replace(portable.outer / LAUNCHER, f"{text}\r\n".encode(encoding))
         # Wine's cmd never ends on a UTF-16 file.
@@ -51,7 +51,8 @@ def test_the_verdict_on_each_launcher_is_what_cmd_does(make_portable):
 def test_a_renamed_venv_is_mended_by_the_printed_command(make_portable, machine):
     base, old = machine.drives["D"] / "Python", machine.drives["D"] / "old"
     link_tree(lab_folder() / "python", base)
-    portable = prepared(make_portable)
+    # activate.bat is in UTF-8 and relies on chcp, which does nothing under Wine.
+    portable = prepared(make_portable, "my art")
     (portable.outer / LAUNCHER).unlink()
     portable.run(base / "python.exe", "-m", "venv", "--without-pip", old).check()
     old.rename(portable.root / "venv")

@@ -226,6 +226,9 @@ def locate(
     if launch.source != "process" and (launcher or not app or app.kind == "comfy-cli"):
         with contextlib.suppress(OSError):
             launch.test = try_start(root, interpreter, launcher, env, wrapped=wrapped)
+    # A running ComfyUI has been started somehow, and the aki pack has a program to start it with.
+    if launch.test and launch.test.fault and (running or kind_of(interpreter) == "aki"):
+        launch.test.fault.certain = False
 
     started_in = _started_in(running, launcher, app) or root
     base = _folder_flag("--base-directory", launch.args, started_in) or base

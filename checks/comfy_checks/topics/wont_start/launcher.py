@@ -106,6 +106,5 @@ def launcher_runs(s: Snapshot) -> Result:
         )
     else:
         impact = _("This launcher does not start this ComfyUI as it should.")
-    # A ComfyUI that is running has been started somehow.
-    status: Status = "fail" if fault.certain and s.launch.pid is None else "warn"
+    status: Status = "fail" if fault.certain else "warn"
     return Result(status, summary, impact=impact, fix=_steps(s, test.path, fault, first))
