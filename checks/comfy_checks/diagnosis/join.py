@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import field, replace
 
-from packaging.utils import canonicalize_name
-
 from ..core.findings import Command, Finding
 from ..core.i18n import _
 from ..core.records import plain_data
@@ -14,7 +12,7 @@ from ..core.status import ALARMS, STATUSES
 from ..evidence.log import LogDigest, LogHit
 from ..evidence.snapshot import Snapshot
 from ..knowledge import shell
-from ..knowledge.requirements import package_of
+from ..knowledge.requirements import provides
 from ..topics.registry import Check, all_checks
 from ..topics.wont_start.log_cause import LOG_CHECK, search_advice
 
@@ -54,12 +52,15 @@ def _same_subject(check: Check, finding: Finding, hit: LogHit) -> bool:
     """One broken pack or package does not explain the trouble with another."""
     if not check.same:
         return True
-    key = next((key for key in check.same if key in hit.values), None)
-    if key is None:
+    values = {key: hit.values[key] for key in check.same if key in hit.values}
+    if not values:
         return "node_pack" not in check.same
-    if key == "module":
-        return package_of(hit.values[key]) in {str(canonicalize_name(name)) for name in finding.subjects}
-    return set(hit.values[key].split("\n")) <= set(finding.subjects)
+    return all(
+        any(provides(name, value) for name in finding.subjects)
+        if key == "module"
+        else set(value.split("\n")) <= set(finding.subjects)
+        for key, value in values.items()
+    )
 
 
 def _explanation(hit: LogHit, logged: Finding, findings: dict[str, Finding]) -> Finding | None:

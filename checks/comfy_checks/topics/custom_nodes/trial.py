@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import copy
-import re
 from dataclasses import replace
 
 from ...core.articles import ARTICLE_OF
 from ...core.i18n import N_, _, ngettext
 from ...core.skip import Blocked, Skip
-from ...core.status import ALARMS
 from ...core.text import first_few
 from ...evidence.log import LogDigest
 from ...evidence.snapshot import Snapshot
 from ...evidence.trial import PackLoad
-from ...knowledge.requirements import module_of
 from ..registry import Result, check
 from ..trial import PACKS_CHECK, advice_for, came_up, held_back, section_for, tried_with_packs
-from .checks import requirements
+from .cures import cure
 
 _SLOW_SECONDS = 10
 
@@ -40,34 +36,13 @@ def _reason(pack: PackLoad) -> str:
     return lines[-1] if lines else _("no message")
 
 
-def _requirements_of(s: Snapshot, names: list[str]) -> Result | None:
-    """The advice on missing packages for these node packs alone, if they lack any."""
-    only_these = copy.copy(s)
-    only_these.nodes = [pack for pack in s.nodes or [] if pack.name in names]
-    try:
-        result = requirements(only_these)
-    except Skip:
-        return None
-    return result if result.status in ALARMS else None
-
-
-def _lacks_a_requirement(s: Snapshot, pack: PackLoad) -> bool:
-    """Whether the pack's error is about one of the requirements that it lacks."""
-    lacking = _requirements_of(s, [pack.name])
-    words = set(re.findall(r"\w+", _reason(pack).partition(" (")[0]))
-    return lacking is not None and any(
-        module_of(name) in words for name in lacking.subjects if name != pack.name
-    )
-
-
 def _failure(s: Snapshot, faulty: list[PackLoad], log: LogDigest | None) -> Result:
-    names = [pack.name for pack in faulty]
-    curable = [pack.name for pack in faulty if _lacks_a_requirement(s, pack)]
-    lacking = _requirements_of(s, curable) if curable else None
-    hits = [
-        hit for hit in (log.hits if log else []) if hit.values.get("node_pack") in set(names) - set(curable)
-    ]
-    fix = [*(lacking.fix if lacking else []), *advice_for(hits)]
+    names, logged = [pack.name for pack in faulty], log.hits if log else []
+    cures = {pack.name: cure(s, pack.name, logged, pack.lines or pack.caught[:1]) for pack in faulty}
+    repairable = any(one.repairable for one in cures.values())
+    unexplained = [name for name, one in cures.items() if not one.steps]
+    hits = [hit for hit in logged if hit.values.get("node_pack") in unexplained]
+    fix = [*(step for one in cures.values() for step in one.steps), *advice_for(hits)]
     dead = [pack.name for pack in faulty if pack.state == "failed" or pack.prestartup_error]
     if not fix and dead:
         fix = [_("Update or reinstall each, or turn it off if you do not use it.")]
@@ -94,7 +69,7 @@ def _failure(s: Snapshot, faulty: list[PackLoad], log: LogDigest | None) -> Resu
         )
     )
     lost = dead or any(pack.caught and pack.left_out for pack in faulty)
-    cause = None if lacking else next((hit for hit in hits if hit.problem), None)
+    cause = None if repairable else next((hit for hit in hits if hit.problem), None)
     return Result(
         "fail" if lost else "warn",
         summary,
@@ -105,8 +80,8 @@ def _failure(s: Snapshot, faulty: list[PackLoad], log: LogDigest | None) -> Resu
         fix,
         cause.problem if cause else None,
         subjects=names,
-        repair=lacking.repair if lacking else "disable-node" if dead else None,
-        repair_options=[] if lacking else [("node", name) for name in dead],
+        repair="node-requirements" if repairable else "disable-node" if dead else None,
+        repair_options=[] if repairable else [("node", name) for name in dead],
         section=section_for(cause),
     )
 
