@@ -20,6 +20,7 @@ from ..core.i18n import _
 from ..core.status import ALARMS
 from ..evidence.journal import History
 from ..evidence.snapshot import Snapshot
+from ..knowledge import shell
 from ..output import terminal
 from ..probes.install import locate
 from ..topics.registry import all_repairs
@@ -111,6 +112,10 @@ class Menu:
             self._changed = True
 
     def _repair(self, *words: str) -> None:
+        s = self._snapshot
+        # Once ComfyUI is closed for the repair, nothing else shows the flags that it ran with.
+        if s and not s.opened_from and (flags := shell.flags_to_repeat(s, "fix", *words)) is not None:
+            words = (*words, shell.args_option(s, flags))
         if self._run("fix", *words).outcome == "planned" and "snapshot" not in self._given:
             terminal.open_console().print()
             self._change(_("Close ComfyUI if it is running. Apply this plan now?"), "fix", *words, "--apply")
