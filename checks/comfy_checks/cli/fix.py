@@ -124,7 +124,7 @@ class _Examiner:
         return _examination(report, self.target)
 
     def after(self, target: Target, before: Snapshot) -> Examination:
-        request = WorkflowRequest.read(reader_path(self.workflow), None) if self.workflow else None
+        request = WorkflowRequest.read(reader_path(self.workflow), None, target) if self.workflow else None
         s = gather(target, "default", self.timeout, self.progress, workflow=request, start=self.start)
         # This repair is unfinished only because it is being checked.
         s.unfinished_repairs = before.unfinished_repairs
