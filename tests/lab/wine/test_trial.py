@@ -33,8 +33,7 @@ COUNT = "from comfy_checks.probes import windows; print(sum('python' in n for _,
 
 @pytest.fixture
 def portable(make_portable):
-    made = make_portable(torch=None, headers=False)
-    return made
+    return make_portable(torch=None, headers=False)
 
 
 def other_pythons(portable):
@@ -56,6 +55,28 @@ def test_a_pack_that_exits_is_found_and_turned_off(portable):
     portable.paste(found["repair"] + " --apply").check()
     after = json.loads(portable.comfy_checks("doctor", "--start", "--only=start", "--json").stdout)
     assert {one["status"] for one in after["findings"]} == {"pass"}
+
+
+@pytest.mark.parametrize("command", ["doctor", "bisect", "workflow"])
+def test_a_packs_install_script_removes_no_package(portable, command):
+    portable.add_metadata("victim", "1.0")
+    pip = "subprocess.call(f'\"{{sys.executable}}\" -s -m pip {}', shell=True)\n"
+    script = "import subprocess, sys\n" + pip.format("uninstall -y victim") + pip.format("install victim==2")
+    add_pack(
+        portable.root,
+        "installer",
+        "import subprocess, sys; subprocess.call([sys.executable, __file__[:-11] + 'install.py'])",
+    )
+    (portable.root / "custom_nodes/installer/install.py").write_text(script + "open(__file__ + '.ran', 'w')")
+    (portable.outer / "workflow.json").write_text('{"1": {"class_type": "Theirs", "inputs": {}}}')
+    words = {"doctor": ["--start", "--only=start"], "bisect": [], "workflow": ["workflow.json", "--start"]}
+    before = set(portable.site_packages.rglob("*"))
+    portable.comfy_checks(command, *words[command])
+    assert (portable.root / "custom_nodes/installer/install.py.ran").exists()
+    assert set(portable.site_packages.rglob("*")) == before
+    # With no trial around it, the same script does remove the package.
+    portable.python(portable.root / "custom_nodes/installer/install.py")
+    assert not list(portable.site_packages.glob("victim*"))
 
 
 @pytest.mark.parametrize(("how", "status"), [("ctrl-c", 130), ("killed", 9)])

@@ -28,15 +28,26 @@ _UNDESCRIBED = re.compile(r"retrieving information for the '(.+)' node\.\s+(.*\n
 
 def printed_log(started: Started, read: LogReader) -> LogDigest | None:
     """Read what the trial printed, without the errors that its own guard caused."""
-    with contextlib.suppress(InputError), started.record.output.open("rb") as stream:
-        log, ours = read(stream), started.trial.held_back
-        log.hits = [
-            hit
-            for hit in log.hits
-            if hit.values.get("node_pack") not in ours and not held_back(" ".join(hit.lines))
-        ]
-        return log
-    return None
+    ours, stop = started.trial.held_back, started.trial.stop
+    try:
+        with (
+            io.BytesIO(started.record.printed_without(ours))
+            if ours
+            else started.record.output.open("rb") as stream
+        ):
+            log = read(stream)
+    except InputError:
+        return None
+    # If the guard ended the start, the log's silence at its end is no fault either.
+    others = [pack.name for pack in started.trial.packs if pack.name not in ours]
+    log.hits = [
+        hit
+        for hit in log.hits
+        if (pack := hit.values.get("node_pack")) not in ours
+        and (pack in others or not (stop and stop.pack in ours))
+        and not held_back(" ".join(hit.lines))
+    ]
+    return log
 
 
 def _backends(printed: str) -> dict[str, Backend]:

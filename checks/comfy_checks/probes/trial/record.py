@@ -6,7 +6,7 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -57,6 +57,8 @@ class Record:
         # The main thread's comes first.
         self.stacks: list[list[Frame]] = []
         self._paths: dict[str, str] = {}
+        # Where the output of each pack that tried to change packages begins and ends.
+        self._spans: list[tuple[str, int, int]] = []
         self._made: list[str] = []
         self._read = self._began_at = self._installs_at = 0
         self._package_folders: list[str] = []
@@ -108,6 +110,7 @@ class Record:
     def _loaded(self, pack: PackLoad, event: dict[str, Any]) -> None:
         pack.seconds = round(pack.seconds + event["seconds"], 2)
         pack.installs |= self.tried_to_install(event["at"], event["installs_at"])
+        self._spans += [(pack.name, self._began_at, event["at"])] * pack.installs
         if event["stage"] == "prestartup":
             pack.prestartup_error = next(iter(last_lines(self.clean(event.get("error", "")))), None)
             return
@@ -135,6 +138,15 @@ class Record:
             stream.seek(first := max(start, end - 65536))
             data = stream.read(max(0, end - first))
         return self.clean(decode(data if first == start else data.partition(b"\n")[2]))
+
+    def printed_without(self, packs: Collection[str]) -> bytes:
+        """All that was printed, less what these packs printed as they tried to change packages."""
+        data = self.output.read_bytes()
+        if self.loading and self.loading.name in packs:
+            data = data[: self._began_at]
+        for name, start, end in reversed(self._spans):
+            data = data[:start] + data[end:] if name in packs else data
+        return data
 
     def last_words(self) -> str:
         """What the pack that is loading has printed, or else ComfyUI."""
