@@ -121,7 +121,8 @@ class _Examiner:
             lang=current_language(),
             progress=self.progress,
         )
-        return _examination(report, self.target)
+        # Every check is judged, also one that would have started ComfyUI.
+        return _examination(judge(report._snapshot), self.target)
 
     def after(self, target: Target, before: Snapshot) -> Examination:
         request = WorkflowRequest.read(reader_path(self.workflow), None, target) if self.workflow else None

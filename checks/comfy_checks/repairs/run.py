@@ -81,7 +81,11 @@ class RepairRun:
                         plan.trial.run(target, runner)
                 try:
                     after = self._carry_out(examined, plan, target, journal)
-                    if after and self.outcome.kind == "rolled-back" and not undone_work(plan, after):
+                    if (
+                        after
+                        and self.outcome.kind == "rolled-back"
+                        and not undone_work(plan, self.vital, after)
+                    ):
                         # Only now is it worth a trial start to learn whether that fault was there before.
                         self.progress(_("Checking whether that fault was there before"))
                         examined = self._examine(thorough=True)
@@ -168,7 +172,7 @@ class RepairRun:
         try:
             changes.perform(journal, entry, record, swaps)
             after = after or self._examine_again(examined, plan, target)
-            if faults := [*undone_work(plan, after), *harm(self.vital, examined, after)]:
+            if faults := [*undone_work(plan, self.vital, after), *harm(self.vital, examined, after)]:
                 raise Refused(_("The repair did not work."), dict.fromkeys(faults))
             entry.mark("done")
         except (Refused, OSError) as error:

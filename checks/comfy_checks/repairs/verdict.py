@@ -13,19 +13,23 @@ def _lines(finding: Finding) -> list[str]:
     return [str(finding), *finding.evidence[-3:]]
 
 
-def _may_have_held(id: str, before: Examination) -> bool:
+def _may_have_held(finding: Finding | None, before: Examination) -> bool:
     """Whether a check passed before the repair, or was left out because the plan did not need it."""
-    finding = before.findings.get(id)
     if finding is None or finding.status == "pass":
         return True
-    return before.s.depth == "quick" and finding.skip_reason in ("left-out", "unknown")
+    return before.s.trial is None and finding.skip_reason in ("left-out", "unknown")
 
 
-def undone_work(plan: Plan, after: Examination) -> list[str]:
-    """What shows that the repair did not do its own part."""
+def undone_work(plan: Plan, vital: frozenset[str], after: Examination) -> list[str]:
+    """What shows that the repair did not do its own part. A fault that stops the start may be another's."""
     own = (after.findings[id] for id in plan.checks)
-    lines = [line for finding in own if finding.status not in ("pass", "info") for line in _lines(finding)]
-    return [*lines, *(plan.faults(after.s) if plan.faults else [])]
+    unmet = (
+        finding for finding in own if finding.status not in ("pass", "info") and finding.cause not in vital
+    )
+    return [
+        *(line for finding in unmet for line in _lines(finding)),
+        *(plan.faults(after.s) if plan.faults else []),
+    ]
 
 
 def harm(vital: frozenset[str], before: Examination, after: Examination) -> list[str]:
@@ -34,7 +38,7 @@ def harm(vital: frozenset[str], before: Examination, after: Examination) -> list
     tellers = [
         after.findings.get(finding.cause or id)
         for id, finding in after.findings.items()
-        if id in vital and _may_have_held(id, before)
+        if id in vital and _may_have_held(before.findings.get(id), before)
     ]
     return [line for one in dict.fromkeys(tellers) if one and one.status == "fail" for line in _lines(one)]
 
