@@ -89,7 +89,9 @@ def _harmless_only(data: Any, keep: Callable[[str], str], field: str = "") -> An
 def _remove_printed(s: Snapshot, data: dict[str, Any]) -> None:
     hits = [hit for log in (s.log, s.trial and s.trial.log) if log for hit in log.hits]
     names = [name for hit in hits for key in _NAMED_VALUES for name in hit.values.get(key, "").split("\n")]
-    names += [pack.name for pack in [*(s.nodes or []), *(s.trial.packs if s.trial else [])]]
+    names += [pack.name for pack in s.nodes or []] + [
+        pack.name for pack in (s.trial.packs if s.trial else [])
+    ]
     keep = line_filter(names, s.python.packages if s.python else ())
     data["log"], data["trial"] = _harmless_only([data["log"], data["trial"]], keep)
     workflow = data["workflow"] or {}

@@ -30,8 +30,8 @@ def _examine(path: Path, codec: str) -> SettingsFile:
     if _is_whole(data, "utf-8"):
         return SettingsFile(str(path), "unknown")
     text = decode(data)
-    state = "encoding" if _is_whole(text.encode(errors="replace"), "utf-8") else "damaged"
-    return SettingsFile(str(path), state, len(readable_settings(text)))
+    whole = _is_whole(text.encode(errors="replace"), "utf-8")
+    return SettingsFile(str(path), "encoding" if whole else "damaged", len(readable_settings(text)))
 
 
 def probe(v: Visit) -> None:
