@@ -113,11 +113,32 @@ def test_a_dropped_log_leads_to_its_article_and_goes_along_to_the_doctor(use, tm
         assert shows(screen, "error.txt") and shows(screen, "Cannot find ptxas.exe")
         yield "Write a bug report"
         assert (tmp_path / menu.REPORT).read_text() == "my own notes"
+        assert "ptxas" in (tmp_path / "comfy-checks-report-2.txt").read_text("utf-8")
         for wrong in ("99\n", "comfy-checks undo\n", "-1\n", "\n"):
             assert (yield wrong) == ""
         yield "0\n"
 
     assert use(script(), "log", "error.txt") == 1
+
+
+def test_a_repair_gets_the_real_flags_and_not_the_printed_ones(use, tmp_path):
+    root, settings = (
+        make_serving(tmp_path / "ComfyUI"),
+        tmp_path / "token=hunter2/default/comfy.settings.json",
+    )
+    settings.parent.mkdir(parents=True)
+    settings.write_text('{"a": 1, "b')
+
+    def script():
+        screen = yield
+        assert shows(screen, "token=<removed>")
+        yield "Repair: Rescue"
+        yield "1\n"
+        assert settings.read_text().split() == ["{", '"a":', "1", "}"]
+        yield "0\n"
+
+    flags = f'--args=--cpu --user-directory "{settings.parents[1]}"'
+    use(script(), "doctor", f"--comfyui={root}", f"--python={bare_python()}", flags, "--only=settings")
 
 
 def test_bisect_is_offered_where_a_finding_advises_it_and_leads_to_the_repair(use, tmp_path):

@@ -75,7 +75,7 @@ def test_a_snapshot_cannot_use_another_shells_quotes_to_start_a_program():
     assert shell.pip(s, "install", "$(a) `b`") == 'COMFYUI_PYTHON -s -m pip install "?(a) ?b?"'
 
 
-@pytest.mark.parametrize("command", ["doctor", "report", "changes"])
+@pytest.mark.parametrize("command", ["doctor", "report", "changes", "fix", "fix requirements"])
 def test_findings_say_that_they_are_of_a_snapshot(command, tmp_path, capsys):
     words = [*command.split(), f"--snapshot={store.save(portable(), tmp_path / 'theirs.json')}"]
     main(words)

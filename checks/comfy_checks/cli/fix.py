@@ -20,6 +20,7 @@ from ..evidence.snapshot import Snapshot
 from ..output import terminal
 from ..output.outcome import show_steps
 from ..output.progress import shown
+from ..output.subject import snapshot_note
 from ..probes.host import this_system
 from ..probes.install import Target
 from ..probes.workflow_request import WorkflowRequest
@@ -172,7 +173,9 @@ def _list(examined: Examination, *, as_json: bool) -> int:
             for (id, *words), checks in called.items()
         ]
         latest = {"repair": last.repair, "state": last.state} if last else None
-        print_json({"repairs": repairs, "last": latest, "unknown": unexamined})
+        print_json(
+            {"repairs": repairs, "last": latest, "unknown": unexamined, "snapshot": examined.s.opened_from}
+        )
         return status
     console = terminal.open_console()
     if last and last.interrupted:
@@ -240,9 +243,13 @@ def run(options: argparse.Namespace) -> Result:
             outcome = repair.apply(target, force=options.force) if target and options.apply else repair.show()
         else:
             examined = examiner.before(None)
+    snapshot = str(reader_path(where["snapshot"])) if "snapshot" in where else None
+    if snapshot and not options.json:
+        terminal.show_rows(terminal.open_console(), [(_("Snapshot"), snapshot_note(snapshot))])
     if not options.repair:
         return Result(_list(examined, as_json=options.json))
     if options.in_menu and outcome.kind == "planned":
         # The menu's question takes the place of the command that goes ahead.
         outcome.summary, outcome.next = _("That is the plan. Nothing has been changed yet."), []
+    outcome.snapshot = snapshot
     return concluded(outcome, as_json=options.json)

@@ -38,6 +38,8 @@ class Outcome:
     pins: list[str] = field(default_factory=list)
     diff: list[str] = field(default_factory=list)
     next: list[str] = field(default_factory=list)
+    # The saved snapshot that the plan is for, if not for this machine.
+    snapshot: str | None = None
 
     @property
     def failed(self) -> bool:

@@ -10,10 +10,10 @@ import re
 from ...core.errors import InputError
 from ...core.i18n import _
 from ...core.records import build
+from ...core.secrets import clean_flags
 from ...core.text import last_lines
 from ...evidence.install import Backend
 from ...evidence.log import LogDigest
-from ...evidence.redact import clean_flags
 from ...evidence.trial import Answering, PackLoad, Trial
 from .. import torch_import
 from ..probe import LogReader, Visit

@@ -13,7 +13,7 @@ from ...core.i18n import N_, _
 from ...core.text import decode, guess_encoding
 from ...evidence import required
 from ...evidence.facts import Parser
-from ...evidence.redact import shown_flags
+from ...evidence.redact import secret_remover, shown_flags
 from ...evidence.snapshot import Snapshot
 from ...probes import recorded_parser
 from ...probes.install.launchers import read_launcher
@@ -130,7 +130,10 @@ def corrected_copy(examined: Examination) -> Plan:
     changes = corrections(s)
     if all(old == new for old, new in changes):
         if s.flags and not s.flags.accepted:
-            raise Refused(_("Only you can tell what this flag should be."), [s.flags.error or ""])
+            raise Refused(
+                _("Only you can tell what this flag should be."),
+                [secret_remover(s.launch.args, {})(s.flags.error or "")],
+            )
         raise Needless(_("The flags in {path} need no change.", path=source))
     plan = Plan(checks=["flags.accepted", "flags.effects", "oom.cache"], faults=_still_misleading)
     plan.steps = [
