@@ -16,15 +16,14 @@ from pathlib import Path
 from comfy_checks.core.errors import InputError
 from comfy_checks.probes.install import locate
 
-from .cases import COMFY_CHECKS, Cases, Command, install_baseline
+from ..releases.trial import as_option, base_flags
+from .cases import COMFY_CHECKS, Cases, Command
 from .figures import RECORDED, speed_table
 from .inputs import write_content, write_log, write_tracebacks
 from .repair import time_repair
-from .trial import trial_cases
 from .workflows import workflow_cases
 
 _PLAIN_LOOP = "import sys\nfor line in open(sys.argv[1], 'rb'): line.decode('utf-8', 'replace')"
-_BASELINE_TOOL = "cuda-doctor==0.2.0"
 
 
 def _seconds(command: Command) -> float:
@@ -46,16 +45,13 @@ def _doctor(root: Path, python: Path) -> Command:
 
 
 def _doctor_cases(root: Path, python: Path, scratch: Path) -> Cases:
-    imports = "import torch, torchvision, torchaudio, triton, comfy_kitchen"
-    yield "doctor", _doctor(root, python), (python, "-B", "-c", imports)
-
-
-def _quick_cases(root: Path, python: Path, scratch: Path) -> Cases:
-    install_baseline(_BASELINE_TOOL, scratch / "rival")
-    rival = f"import sys; sys.path.insert(0, {str(scratch / 'rival')!r}); from cuda_doctor.cli import main; main()"
-    quick = (*_doctor(root, python), "--quick")
-    yield "quick", quick, (python, "-B", "-c", rival)
-    yield "quick-no-torch", quick, (python, "-B", "-S", "-c", rival)
+    """Neither side loads a node pack, so the doctor's own share is as large as it gets."""
+    (scratch / "start/custom_nodes").mkdir(parents=True)
+    flags = base_flags(scratch / "start")
+    doctor = (*_doctor(root, python), f"--args={as_option(flags)}")
+    own = (python, "-B", root / "main.py", *flags, "--quick-test-for-ci")
+    yield "doctor", doctor, own
+    yield "quick", (*doctor, "--quick"), own
 
 
 def _log_cases(root: Path, python: Path, scratch: Path) -> Cases:
@@ -76,9 +72,7 @@ def _content_cases(root: Path, python: Path, scratch: Path) -> Cases:
 
 _GROUPS: dict[str, Callable[[Path, Path, Path], Cases]] = {
     "doctor": _doctor_cases,
-    "quick": _quick_cases,
     "log": _log_cases,
-    "trial": lambda root, python, scratch: trial_cases(_doctor(root, python), root, python, scratch),
     "content": _content_cases,
     "workflow": workflow_cases,
 }

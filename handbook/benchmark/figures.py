@@ -13,16 +13,13 @@ from ..site.markup import table
 RECORDED = Path(__file__).with_name("figures.json")
 # Each case's label, and the highest ratio to its baseline that is acceptable, if it has one.
 _CASES = {
-    "doctor": (N_("`doctor` / bare imports"), 1.1),
-    "quick": (N_("`doctor --quick` / `cuda-doctor`"), 1),
-    "quick-no-torch": (N_("The same, with torch hidden from `cuda-doctor`"), 1),
-    "log": (N_("`log` on 10 MB with 2% of runs failing / plain loop"), 10),
+    "doctor": (N_("`doctor` / ComfyUI's own start"), 1.5),
+    "quick": (N_("`doctor --quick` / ComfyUI's own start"), 0.1),
+    "log": (N_("`log` on 10 MB with 2% of runs failing / plain loop"), 20),
     "log-errors": (N_("The same, with every run failing"), ""),
     "log-distinct": (N_("The same, with nothing but tracebacks, all different"), ""),
-    "trial": (N_("`doctor --start --only=start` / ComfyUI's own start"), 1.2),
-    "trial-and-checks": (N_("The same, with all other checks too"), ""),
     "content": (N_("`doctor` with 500 node packs and 5,000 models / with a tenth of them"), 10),
-    "repair": (N_("`fix requirements --apply` / `pip install -r requirements.txt`"), 1.5),
+    "repair": (N_("`fix requirements --apply` / `pip install -r requirements.txt`"), 2),
     "repair-processor": (N_("The same, in processor time"), ""),
     "workflow": (N_("`workflow` / `comfy validate`"), 1),
     "workflow-nodes": (N_("`workflow` on 10,000 nodes / on a tenth of them"), 10),

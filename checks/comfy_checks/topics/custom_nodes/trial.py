@@ -44,12 +44,18 @@ def _failure(s: Snapshot, faulty: list[PackLoad], log: LogDigest | None) -> Resu
     hits = [hit for hit in logged if hit.values.get("node_pack") in unexplained]
     fix = [*(step for one in cures.values() for step in one.steps), *advice_for(hits)]
     dead = [pack.name for pack in faulty if pack.state == "failed" or pack.prestartup_error]
-    if not fix and dead:
-        fix = [_("Update or reinstall each, or turn it off if you do not use it.")]
-    elif not fix:
-        fix = [
-            _("If you need the missing nodes, install what that pack's README asks for, or update the pack.")
-        ]
+    advised = {hit.values["node_pack"] for hit in hits if advice_for([hit])}
+    if rest := [name for name in unexplained if name not in advised and name in dead]:
+        fix.append(
+            _("{names}: update or reinstall it, or turn it off if you do not use it.", names=", ".join(rest))
+        )
+    if rest := [name for name in unexplained if name not in advised and name not in dead]:
+        fix.append(
+            _(
+                "{names}: if you need the missing nodes, install what its README asks for, or update it.",
+                names=", ".join(rest),
+            )
+        )
     seen = [f"{pack.name}: {_reason(pack)}" for pack in faulty]
     seen += [
         _(
@@ -60,12 +66,14 @@ def _failure(s: Snapshot, faulty: list[PackLoad], log: LogDigest | None) -> Resu
         for pack in faulty
         if pack.left_out
     ]
-    count = len(dead or faulty)
+    count = len(faulty)
     summary = (
         ngettext("{count} node pack failed to load.", "{count} node packs failed to load.", count)
-        if dead
+        if len(dead) == count
         else ngettext(
-            "{count} node pack loaded with errors.", "{count} node packs loaded with errors.", count
+            "{count} node pack had errors as it loaded.",
+            "{count} node packs had errors as they loaded.",
+            count,
         )
     )
     lost = dead or any(pack.caught and pack.left_out for pack in faulty)
