@@ -50,6 +50,8 @@ def checks_to_join(log: LogDigest | None, chosen: Iterable[str]) -> list[str]:
 
 def _same_subject(check: Check, finding: Finding, hit: LogHit) -> bool:
     """One broken pack or package does not explain the trouble with another."""
+    if hit.signature == "update-half-done":
+        return "ComfyUI" in finding.subjects
     if not check.same:
         return True
     values = {key: hit.values[key] for key in check.same if key in hit.values}

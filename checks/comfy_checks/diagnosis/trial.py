@@ -60,6 +60,8 @@ def _cause(s: Snapshot, findings: dict[str, Finding], shown: Collection[str]) ->
     trial, checks = s.trial, all_checks()
     if trial is None or trial.stop is None or trial.stop.pack or trial.stop.kind == "stall":
         return None
+    # A trial does not use the launcher, so a fault there cannot have ended it.
+    findings = {id: finding for id, finding in findings.items() if id != "launcher.runs"}
     joined = join_log(replace(s, log=trial.log), findings)
     # A rejected flag or a crash leaves no error for the log to join.
     certain = [
