@@ -16,6 +16,7 @@ from comfy_checks.core.i18n import N_, _
 from comfy_checks.core.makers import MAKERS
 from comfy_checks.logs import (
     findings,
+    floods,
     incident,
     items,
     lines,
@@ -25,6 +26,7 @@ from comfy_checks.logs import (
     ranking,
     scanner,
     source,
+    wrapping,
 )
 from comfy_checks.logs.rules import UNRECOGNISED, Fact, Mark, Rule, RuleSet
 from comfy_checks.logs.signature import ANY_ERROR, NEAR, SUBJECTS, SYMPTOM, Signature
@@ -77,15 +79,15 @@ def _fields(declaration: Fact | Signature, left_out: str) -> dict[str, Any]:
     return {name: getattr(declaration, name) for name in names}
 
 
-def _steps(rules: RuleSet, signature: Signature | None) -> dict[str, list[str]]:
-    steps = findings.next_steps(rules, signature)
+def _steps(signature: Signature | None) -> dict[str, list[str]]:
+    steps = findings.next_steps(signature)
     return {"steps": list(steps), "commands": [step for step in steps if isinstance(step, Command)]}
 
 
 def _signature(rules: RuleSet, signature: Signature) -> dict[str, Any]:
     return {
         **_fields(signature, left_out="advice patterns examples samples decided_by section downloads"),
-        **_steps(rules, signature),
+        **_steps(signature),
         "phases": [[phase.name, phase.within] for phase in signature.phases],
         "offers": [[_(offer.lead), offer.command] for offer in signature.offers],
         "summary": _(signature.summary),
@@ -109,7 +111,7 @@ def _rules(rules: RuleSet) -> dict[str, Any]:
     return {
         **_attributes(text, "BYTE_ORDER_MARKS GBK_CHARACTER EVERYDAY_CHINESE GBK_READ_AS_UTF8"),
         **_attributes(text, "CHINESE_SHARE DAMAGED_SHARE"),
-        **_attributes(source, "SIZE_LIMIT BLOCK SNIFF LINE_HEAD LINE_TAIL MAGIC BINARY"),
+        **_attributes(source, "SIZE_LIMIT TAIL BLOCK SNIFF LINE_HEAD LINE_TAIL MAGIC BINARY"),
         **_attributes(prefilter, "ESCAPE_ENDINGS ALWAYS_READ CHINESE_BYTES"),
         **_attributes(patterns, "CHINESE"),
         **_attributes(items, "MAX_ITEMS ESCAPE"),
@@ -120,6 +122,10 @@ def _rules(rules: RuleSet) -> dict[str, Any]:
         **_attributes(
             scanner, "QUIET_LINES QUIET_LINES_BEFORE_TRACEBACK TRACEBACK_GAP MESSAGE_GAP ANNOUNCEMENTS"
         ),
+        **_attributes(
+            wrapping, "SAMPLE_ROWS SAMPLE_BREAKS NARROWEST WIDEST USUAL_WIDTHS WIDE LINE_START MARK_START"
+        ),
+        **_attributes(floods, "FLOOD_READ MAX_KINDS PASSING_MARKS"),
         **_attributes(parsed, "LEADING_STAMP"),
         "UNRECOGNISED": UNRECOGNISED,
         "ANY_ERROR": ANY_ERROR,
@@ -138,7 +144,7 @@ def _rules(rules: RuleSet) -> dict[str, Any]:
         "structural": [signature.id for signature in rules.structural],
         "unfinished": {stage: signature.id for stage, signature in rules.unfinished.items()},
         "signatures": {signature.id: _signature(rules, signature) for signature in rules.signatures},
-        "unrecognised": _steps(rules, None),
+        "unrecognised": _steps(None),
         "outcomes": {k: [status, _(cost) if cost else ""] for k, (status, cost) in findings.OUTCOMES.items()},
         "messages": _translated(findings.MESSAGES),
         "valueLabels": _translated(findings.VALUE_LABELS),

@@ -38,11 +38,11 @@
     }
     const syntax = (name, flags = "") => regex(R.SYNTAX[name], flags + (R.CASED.includes(name) ? "" : "i"));
     const refusal = (reason, name) =>
-      new InputError(format(R.refusals[reason], { name, limit: R.SIZE_LIMIT / 2 ** 20 }));
+      new InputError(format(R.refusals[reason], { name }));
 
     const shared = { regex, syntax, refusal, count, toBytes, toLatin, trim, compare, best };
     for (const part of window.ComfyLogParts) Object.assign(shared, part(R, shared));
-    const { blocks, Scanner } = shared;
+    const { blocks, unreadBytes, unwrapped, Scanner } = shared;
 
     // findings.py
 
@@ -71,10 +71,10 @@
       return { steps: [advice, ...offers.flat(), ...rest], commands: [...offers.map(([, command]) => command), ...signature.commands] };
     }
 
-    function hitFinding({ signature: name, lines, line_number: number, values, outcome, count: seen }) {
+    function hitFinding({ signature: name, lines, line_number: number, values, outcome, count: seen }, unread) {
       const signature = R.signatures[name];
       const [status, impact] = R.outcomes[outcome];
-      const evidence = [format(R.messages.line, { number, text: lines[0] }), ...lines.slice(1)];
+      const evidence = [number ? format(R.messages.line, { number, text: lines[0] }) : lines[0], ...lines.slice(1)];
       for (const [key, label] of Object.entries(R.valueLabels)) {
         if (key in values) evidence.push(format(label, { value: values[key] }));
       }
@@ -84,24 +84,32 @@
       const next = harmlessHere ? { steps: [R.messages.harmless_here], commands: [] } : nextSteps(signature, values);
       const summary = signature?.summary || R.messages.unrecognised;
       const cost = values.later_run ? R.messages.later_run : impact;
-      return finding(name, signature, status, summary, evidence, cost, next, subjectsOf(values, signature));
+      return finding(name, signature, status, summary, [...evidence, ...unread], cost, next, subjectsOf(values, signature));
     }
 
     return {
       /* Resolves to the digest of a File or Blob, or rejects with an InputError. `onProgress` hears the share read. */
       async readLog(blob, name, onProgress) {
         const scanner = new Scanner();
+        const skip = unreadBytes(blob.size);
         let done = 0;
-        for await (const raws of blocks(blob, name)) {
+        for await (const raws of unwrapped(blocks(blob, name, skip))) {
           scanner.feed(raws);
-          onProgress?.(Math.min(1, (done += R.BLOCK) / blob.size));
+          onProgress?.(Math.min(1, (done += R.BLOCK) / (blob.size - skip)));
         }
-        return scanner.finish(name);
+        const digest = scanner.finish(name);
+        if (!skip) return digest;
+        return { ...digest, unread: "beginning", hits: digest.hits.map((hit) => ({ ...hit, line_number: 0 })) };
       },
       logFindings(digest) {
-        const findings = digest.hits.map(hitFinding);
+        const unread = digest.unread ? [format(R.messages.unread, { mb: Math.floor(R.TAIL / 2 ** 20) })] : [];
+        const findings = digest.hits.map((hit) => hitFinding(hit, unread));
         const unfinished = digest.hits.some((hit) => R.signatures[hit.signature]?.unfinished);
-        if (!unfinished && findings.every((found) => found.status === "info" && found.problem)) {
+        if (unfinished || !findings.every((found) => found.status === "info" && found.problem)) return findings;
+        if (unread.length) {
+          const next = { steps: [R.messages.unread_advice, R.DOCTOR], commands: [R.DOCTOR] };
+          findings.unshift(finding("unread", null, "info", unread[0], [], "", next));
+        } else {
           const summary = R.messages[Object.keys(digest.banner).length || digest.hits.length ? "clean" : "not_a_log"];
           const evidence = digest.starts > 1 ? [format(R.messages.starts, { count: digest.starts })] : [];
           const next = { steps: [R.messages.clean_advice, R.DOCTOR], commands: [R.DOCTOR] };

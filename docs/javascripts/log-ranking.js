@@ -2,7 +2,7 @@
 (window.ComfyLogParts ??= []).push(function (R, { regex, compare, best }) {
   // ranking.py
 
-  const [NOTE, STRAY, WARNING, BROKEN, BLOCKER, STOPPED, REPORTED] = [0, 1, 2, 3, 4, 5, 6];
+  const [NOTE, STRAY_LINE, STRAY, WARNING, BROKEN, BLOCKER, STOPPED, REPORTED] = [0, 1, 2, 3, 4, 5, 6, 7];
 
   class Event {
     constructor(signature, kind, lines, number, values, more = {}) {
@@ -25,7 +25,7 @@
       return `${this.name} ${this.values[this.signature.separate_by] || ""}`;
     }
     tier() {
-      if (this.outcome === "note") return NOTE;
+      if (this.outcome === "note") return this.signature ? NOTE : STRAY_LINE;
       if (this.vague) return STRAY;
       if ("later_run" in this.values) return WARNING;
       if (this.outcome === "stopped") return this.kind === "report" ? REPORTED : STOPPED;
@@ -123,10 +123,13 @@
     current = new Map();
     stage = 0;
     lastGoodRun = -1;
+    latest = null;
 
     add(event, inRun) {
       Object.assign(event, { stage: this.stage, inRun, outcome: firstOutcome(event) });
-      fold(this.current, `${event.kind} ${event.key()}`, event);
+      const key = `${event.kind} ${event.key()}`;
+      fold(this.current, key, event);
+      this.latest = this.current.get(key);
     }
     addReport(event) {
       Object.assign(event, { stage: this.stage, inRun: true, outcome: firstOutcome(event) });
@@ -182,7 +185,10 @@
       if (events.some((e) => e.tier() > WARNING)) {
         events = events.filter((e) => !(e.kind === "stray" || e.vague));
       }
-      return events.sort((a, b) => compare(b.order(), a.order())).slice(0, R.MAX_EVENTS).map(hit);
+      events.sort((a, b) => compare(b.order(), a.order()));
+      const ending = (e) => ["waiting", "run"].includes(e.signature?.unfinished);
+      if (events[0]?.outcome === "node") events.sort((a, b) => ending(b) - ending(a));
+      return events.slice(0, R.MAX_EVENTS).map(hit);
     }
   }
 

@@ -1,5 +1,5 @@
 /* Following a log line by line: its starts, its runs and the errors in them. A part of log-engine.js. */
-(window.ComfyLogParts ??= []).push(function (R, { regex, toLatin, best, shorten, prefilter, clip, parse, Event, Ranking, Incident, answerItems, fits, importFallback }) {
+(window.ComfyLogParts ??= []).push(function (R, { regex, toLatin, best, shorten, shapeOf, prefilter, clip, parse, parseAlone, Floods, Event, Ranking, Incident, answerItems, fits, importFallback }) {
   // history.py
 
   class Start {
@@ -85,20 +85,18 @@
       }
       for (const event of this.report) ranking.addReport(event);
       const banner = { ...this.reportFacts, ...this.start.banner };
-      return { source, banner, hits: ranking.hits(banner), starts: this.starts };
+      return { source, banner, hits: ranking.hits(banner), starts: this.starts, unread: "" };
     }
   }
 
   // scanner.py
 
-  function parseText(text) {
-    const raw = toLatin(new TextEncoder().encode(text));
-    return parse(raw, prefilter(raw) || []);
-  }
+  const parseText = (text) => parseAlone(toLatin(new TextEncoder().encode(text)));
 
   class Scanner {
     number = 0;
     history = new History();
+    floods = new Floods();
     incident = null;
     frameIndent = null;
     loose = null;
@@ -109,10 +107,17 @@
     feed(raws) {
       for (const raw of raws.map(shorten)) {
         this.number++;
-        const rules = prefilter(raw);
+        const shape = shapeOf(raw);
+        const rules = prefilter(shape);
         if (!rules && !this.incident) continue;
+        if (rules && this.floods.skips(shape, rules)) {
+          if (this.incident) this.incident.quietLines++;
+          continue;
+        }
         const line = parse(raw, rules || []);
         if (line.text) this.read(line);
+        if (rules) this.floods.add(shape, rules, line, this.start.ranking.latest);
+        this.start.ranking.latest = null;
       }
     }
     finish(source) {

@@ -55,8 +55,9 @@
     line.length <= R.LINE_HEAD + R.LINE_TAIL ? line : line.slice(0, R.LINE_HEAD) + line.slice(-R.LINE_TAIL);
   const splitLines = (data) => data.split(/\r\r\n|\r\n|\r|\n/);
 
-  async function* blocks(blob, name) {
-    if (blob.size > R.SIZE_LIMIT) throw refusal("large", name);
+  const unreadBytes = (size) => (size > R.SIZE_LIMIT ? Math.floor((size - R.TAIL) / 4) * 4 : 0);
+
+  async function* blocks(blob, name, skip) {
     async function read(from, size) {
       try {
         return new Uint8Array(await blob.slice(from, from + size).arrayBuffer());
@@ -77,8 +78,8 @@
     }
     const narrow = narrower(wide);
     let rest = "";
-    let empty = true;
-    for (let at = 0; at < blob.size; at += R.BLOCK) {
+    let empty = !skip;
+    for (let at = skip; at < blob.size; at += R.BLOCK) {
       let data = rest + narrow(await read(at, R.BLOCK)).replaceAll("\0", "");
       if (at === 0) data = data.replace(/^\xef\xbb\xbf/, "");
       empty = empty && !/[^ \t-\r]/.test(data);
@@ -91,5 +92,5 @@
     yield splitLines(rest);
   }
 
-  return { blocks, decode, shorten };
+  return { blocks, decode, shorten, unreadBytes };
 });

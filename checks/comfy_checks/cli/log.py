@@ -5,13 +5,18 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from dataclasses import replace
 
 from ..core.errors import InputError
 from ..core.files import reader_path
+from ..core.findings import Command, Finding
 from ..core.i18n import _
+from ..core.quoting import quote
 from ..core.status import ALARMS
 from ..diagnosis.log_reading import describe_banner, log_findings, read_log
 from ..logs.findings import MESSAGES
+from ..output import program
+from ..probes.host import current_shell
 from .options import add_menu
 from .result import Result, judged, print_json
 
@@ -23,9 +28,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_menu(parser)
 
 
+def _runnable(finding: Finding) -> Finding:
+    """The same finding, with commands that start this program as the reader has it."""
+    steps = (Command(program.runnable(step)) if isinstance(step, Command) else step for step in finding.steps)
+    return replace(finding, steps=tuple(steps))
+
+
 def run(options: argparse.Namespace) -> Result:
+    log_option = ""
     if options.file != "-":
-        digest = read_log(reader_path(options.file))
+        path = reader_path(options.file)
+        digest = read_log(path)
+        # A pipe cannot be read a second time.
+        if path.is_file():
+            log_option = quote(f"--log={path.resolve()}", current_shell())
     elif sys.stdin is None:
         raise InputError(_("There is no standard input to read."))
     else:
@@ -33,10 +49,10 @@ def run(options: argparse.Namespace) -> Result:
             keys = "Ctrl+Z, Enter" if os.name == "nt" else "Ctrl+D"
             print(_("Paste the log, then press {keys} on a new line.", keys=keys), file=sys.stderr)
         digest = read_log(sys.stdin.buffer)
-    findings = log_findings(digest)
+    findings = log_findings(digest, log_option)
 
     if options.json:
-        listed = [finding.to_dict() for finding in findings]
+        listed = [_runnable(finding).to_dict() for finding in findings]
         print_json({"banner": digest.banner, "starts": digest.starts, "findings": listed})
     else:
         from ..output import terminal

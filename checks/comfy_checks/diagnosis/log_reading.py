@@ -21,9 +21,9 @@ def read_log(source: Path | BinaryIO, name: str | None = None, clean: Cleaner | 
     return logs.read_log(rule_set(), refuse_workflow(source), name, clean)
 
 
-def log_findings(digest: LogDigest) -> list[Finding]:
+def log_findings(digest: LogDigest, log_option: str = "") -> list[Finding]:
     """One finding for each hit, in the hits' order. If none is an error or a warning, `log.clean` leads."""
-    return logs.log_findings(rule_set(), digest)
+    return logs.log_findings(rule_set(), digest, log_option)
 
 
 def describe_banner(digest: LogDigest) -> list[tuple[str, str]]:

@@ -8,7 +8,6 @@ from typing import BinaryIO
 
 from ..core.errors import InputError
 from ..core.i18n import _
-from ..logs import SIZE_LIMIT
 from ..workflows.reader import is_workflow, is_workflow_text, starts_as_json
 
 
@@ -20,7 +19,7 @@ def refuse_workflow(source: Path | BinaryIO) -> Path | BinaryIO:
                 _("{path} is a workflow, not a log. Examine it with: comfy-checks workflow FILE", path=source)
             )
     elif isinstance(source, io.BufferedReader) and starts_as_json(source.peek(256)):
-        data = source.read(SIZE_LIMIT + 1)
+        data = source.read()
         if is_workflow_text(data):
             raise InputError(
                 _("That is a workflow, not a log. Save it, and examine it with: comfy-checks workflow FILE")

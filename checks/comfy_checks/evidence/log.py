@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import field
+from typing import Literal
 
 from ..core.records import plain_data
 
@@ -30,6 +31,8 @@ class LogDigest:
     banner: dict[str, str] = field(default_factory=dict)
     hits: list[LogHit] = field(default_factory=list)
     starts: int = 1
+    # What was not read: the beginning of a very long log, or all of one that was found and is unreadable.
+    unread: Literal["", "beginning", "all"] = ""
 
     @property
     def alarms(self) -> list[LogHit]:

@@ -15,7 +15,8 @@ from .findings import describe_banner, log_findings
 from .lines import Cleaner
 from .rules import RuleSet
 from .scanner import Scanner
-from .source import SIZE_LIMIT, blocks, refusal
+from .source import SIZE_LIMIT, blocks, refusal, unread_bytes
+from .wrapping import unwrapped
 
 __all__ = ["SIZE_LIMIT", "RuleSet", "describe_banner", "log_findings", "read_log"]
 
@@ -30,17 +31,20 @@ def read_log(
             return _scan(Scanner(rule_set, clean), source, name)
         if source.is_dir():
             raise refusal("folder", name)
-        if source.stat().st_size > SIZE_LIMIT:
-            raise refusal("large", name)
         with source.open("rb") as stream:
-            return _scan(Scanner(rule_set, clean), stream, name)
+            return _scan(Scanner(rule_set, clean), stream, name, unread_bytes(source.stat().st_size))
     except (FileNotFoundError, NotADirectoryError):
         raise refusal("missing", name) from None
     except OSError as error:
         raise refusal("unreadable", name) from error
 
 
-def _scan(scanner: Scanner, stream: BinaryIO, name: str) -> LogDigest:
-    for block in blocks(stream, name):
+def _scan(scanner: Scanner, stream: BinaryIO, name: str, skip: int = 0) -> LogDigest:
+    for block in unwrapped(blocks(stream, name, skip), scanner.parse):
         scanner.feed(block)
-    return scanner.finish(name)
+    digest = scanner.finish(name)
+    if skip:
+        digest.unread = "beginning"
+        for hit in digest.hits:
+            hit.line_number = 0
+    return digest

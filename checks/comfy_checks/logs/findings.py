@@ -12,8 +12,11 @@ from ..core.text import one_line
 from ..evidence.log import LogDigest, LogHit
 from .rules import UNRECOGNISED, RuleSet
 from .signature import SUBJECTS, Signature
+from .source import TAIL
 
 DOCTOR = "comfy-checks doctor"
+# With this, the doctor also tells the log's error, so that checks which pass do not read as "all is well".
+WITH_LOG = "--only=log"
 # A name from a log enters a command only if every shell reads it the same way, bare or in double quotes.
 BARE_WORD = r"^[A-Za-z0-9_][A-Za-z0-9_.+-]*$"
 QUOTED_WORD = r"^[A-Za-z0-9_\u4e00-\u9fff][A-Za-z0-9_.+ ()\u4e00-\u9fff-]*$"
@@ -41,11 +44,16 @@ MESSAGES = {
         "If something went wrong, repeat it and use the whole log, from the first line to the last. "
         "To examine the install itself, run the doctor:"
     ),
-    "decide": N_("This message has more than one cause. To find out which is yours, run:"),
+    "unread": N_("Only the last {mb} MB of this log were read, because it is very long."),
+    "unread_advice": N_(
+        "They hold no known error, but the rest may. Start ComfyUI again, repeat the error and use the new "
+        "log. To examine the install itself, run the doctor:"
+    ),
+    "hand_over": N_("The doctor does not have this text. To give it, save it as a file and add --log=FILE."),
     "harmless_here": N_(
         "This does not apply to the kind of machine that this log comes from. Nothing needs fixing."
     ),
-    "examine": N_("To examine this install and get the exact fix for it, run:"),
+    "examine": N_("To look for the cause in your install, and get the commands that mend it, run:"),
 }
 VALUE_LABELS = {
     "exception": N_("Exception: {value}"),
@@ -66,12 +74,21 @@ def describe_banner(rule_set: RuleSet, digest: LogDigest) -> list[tuple[str, str
     return [(_(label), _(BANNER_WORDS[v]) if v in BANNER_WORDS else one_line(v)) for label, v in facts]
 
 
-def log_findings(rule_set: RuleSet, digest: LogDigest) -> list[Finding]:
-    """One finding for each hit, the main cause first. A log without errors says only that."""
-    findings = [_finding(rule_set, hit) for hit in digest.hits]
+def log_findings(rule_set: RuleSet, digest: LogDigest, log_option: str = "") -> list[Finding]:
+    """One finding for each hit, the main cause first. A log without errors says only that.
+
+    `log_option` is what hands this log to the doctor, quoted for the reader's shell.
+    """
+    unread = (_(MESSAGES["unread"], mb=TAIL // 2**20),) if digest.unread else ()
+    findings = [_finding(rule_set, hit, log_option, unread) for hit in digest.hits]
     unfinished = {signature.id for signature in rule_set.unfinished.values()}
     harmless = all(finding.status == "info" and finding.problem for finding in findings)
-    if harmless and unfinished.isdisjoint(hit.signature for hit in digest.hits):
+    if not (harmless and unfinished.isdisjoint(hit.signature for hit in digest.hits)):
+        return findings
+    if unread:
+        steps = (_(MESSAGES["unread_advice"]), Command(DOCTOR))
+        findings.insert(0, Finding("log.unread", None, "info", unread[0], steps=steps))
+    else:
         summary = _(MESSAGES["clean" if digest.banner or digest.hits else "not_a_log"])
         evidence = (_(MESSAGES["starts"], count=digest.starts),) if digest.starts > 1 else ()
         steps = (_(MESSAGES["clean_advice"]), Command(DOCTOR))
@@ -95,14 +112,17 @@ def advice_of(signature: Signature) -> tuple[str, ...]:
     return (_(signature.advice), *map(download, signature.downloads))
 
 
-def next_steps(rule_set: RuleSet, signature: Signature | None) -> tuple[str, ...]:
+def next_steps(signature: Signature | None, log_option: str = "") -> tuple[str, ...]:
+    """The signature's advice, then the doctor's command if one of its checks can see the fault."""
     if signature is None:
-        return (_(MESSAGES["unrecognised_advice"]), Command(DOCTOR))
-    if signature.weight == "note":
+        lead, only = [_(MESSAGES["unrecognised_advice"])], []
+    elif signature.decided_by:
+        lead = [*advice_of(signature), _(MESSAGES["examine"])]
+        only = [*(f"--only={check}" for check in signature.decided_by), WITH_LOG]
+    else:
         return advice_of(signature)
-    checks = signature.decided_by or (rule_set.section_of(signature).article,)
-    lead = _(MESSAGES["decide" if signature.decided_by else "examine"])
-    return (*advice_of(signature), lead, *(Command(f"{DOCTOR} --only={check}") for check in checks))
+    command = Command(" ".join(filter(None, (DOCTOR, *only, log_option))))
+    return (*lead, command) if log_option else (*lead, command, _(MESSAGES["hand_over"]))
 
 
 def subjects_of(hit: LogHit, signature: Signature | None) -> tuple[str, ...]:
@@ -111,7 +131,7 @@ def subjects_of(hit: LogHit, signature: Signature | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, names)))
 
 
-def _finding(rule_set: RuleSet, hit: LogHit) -> Finding:
+def _finding(rule_set: RuleSet, hit: LogHit, log_option: str, unread: tuple[str, ...]) -> Finding:
     # A snapshot may come from another version of this package, with signatures unknown to this one.
     signature = rule_set.by_id.get(hit.signature)
     status, impact = OUTCOMES.get(hit.outcome, OUTCOMES["stopped" if hit.fatal else "warning"])
@@ -128,14 +148,14 @@ def _finding(rule_set: RuleSet, hit: LogHit) -> Finding:
     if hit.count > 1:
         evidence.append(_(MESSAGES["count"], count=hit.count))
     harmless_here = signature is not None and status == "info" and signature.weight != "note"
-    advice, *rest = next_steps(rule_set, signature)
+    advice, *rest = next_steps(signature, log_option)
     steps = (advice, *offered(signature, hit.values), *rest)
     return Finding(
         check=f"log.{signature.id if signature else UNRECOGNISED}",
         problem=signature.problem if signature else None,
         status=status,
         summary=_(signature.summary if signature else MESSAGES["unrecognised"]),
-        evidence=tuple(evidence),
+        evidence=(*evidence, *unread),
         impact=_(impact) if impact else "",
         steps=(_(MESSAGES["harmless_here"]),) if harmless_here else steps,
         subjects=subjects_of(hit, signature),

@@ -24,8 +24,9 @@ VARIABLE = (r"^(?:!!!.*!!! ?|[\w.]+: )*", r"\d+")
 _prefixes, _numbers = (re.compile(source, re.ASCII).sub for source in VARIABLE)
 # The kinds of incident that certainly ended a run or a start.
 CERTAIN = ("report", "run", "startup", "crash")
-# How much an event matters, the least first. STRAY is an unrecognised error that stopped nothing.
-NOTE, STRAY, WARNING, BROKEN, BLOCKER, STOPPED, REPORTED = range(7)
+# How much an event matters, the least first. STRAY is an unrecognised error that stopped nothing,
+# and STRAY_LINE is one without a traceback.
+NOTE, STRAY_LINE, STRAY, WARNING, BROKEN, BLOCKER, STOPPED, REPORTED = range(8)
 
 
 @dataclass(slots=True)
@@ -80,7 +81,7 @@ class Event:
     def tier(self) -> int:
         signature = self.signature
         if self.outcome == "note":
-            return NOTE
+            return NOTE if signature else STRAY_LINE
         if self.vague:
             return STRAY
         if "later_run" in self.values:
@@ -147,10 +148,14 @@ class Ranking:
         self.current: dict[str, Event] = {}
         self.stage = 0
         self.last_good_run = -1
+        # The event that was last added, or the one into which it was folded.
+        self.latest: Event | None = None
 
     def add(self, event: Event, in_run: bool) -> None:
         event.stage, event.in_run, event.outcome = self.stage, in_run, _first_outcome(event)
-        _fold(self.current, f"{event.kind} {event.key()}", event)
+        key = f"{event.kind} {event.key()}"
+        _fold(self.current, key, event)
+        self.latest = self.current.get(key)
 
     def add_report(self, event: Event) -> None:
         """An Error Report's own error comes last, so that the log quoted below it can explain it."""
@@ -217,7 +222,11 @@ class Ranking:
         # Unknown error lines and cut-off tracebacks are left out when something is known to have failed.
         if any(e.tier() > WARNING for e in events):
             events = [e for e in events if not (e.kind == "stray" or e.vague)]
-        return [_hit(event) for event in sorted(events, key=Event.order, reverse=True)[:MAX_EVENTS]]
+        events.sort(key=Event.order, reverse=True)
+        # ComfyUI goes on after a pack that failed to load, so that is not why its log ends.
+        if events and events[0].outcome == "node":
+            events.sort(key=lambda e: not (e.signature and e.signature.unfinished in ("waiting", "run")))
+        return [_hit(event) for event in events[:MAX_EVENTS]]
 
 
 def _explains(event: Event, symptom: Event, signature: Signature) -> bool:

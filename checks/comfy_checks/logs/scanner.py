@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..evidence.log import LogDigest
 from . import stacks
+from .floods import Floods
 from .history import History
 from .incident import Incident, fits
 from .items import answer_items
@@ -12,7 +13,7 @@ from .parsed import ParsedLines
 from .patterns import regex
 from .prefilter import SHAPE, Prefilter
 from .ranking import Event
-from .rules import RuleSet
+from .rules import Rule, RuleSet
 
 # An error is over after this many lines that are neither blank nor part of a traceback.
 QUIET_LINES = 12
@@ -32,6 +33,7 @@ class Scanner:
         self._prefilter = Prefilter(rule_set)
         self._parsed = ParsedLines(clean)
         self._history = History(rule_set)
+        self._floods = Floods()
         self._number = 0
         self._incident: Incident | None = None
         self._frame_indent: int | None = None
@@ -47,6 +49,7 @@ class Scanner:
 
     def _stack(self, stack: bytes) -> None:
         self._number += 1
+        self._floods.end()
         self._traceback_incident().add_frames(stacks.frames(stack))
         self._number += stack.count(b"\n") - 1
         self._frame_indent = 2
@@ -55,31 +58,42 @@ class Scanner:
         raws = block.split(b"\n")
         first = self._number + 1
         shapes = block.translate(SHAPE).decode().split("\n")
-        parsed = self._parsed
         for i, rules in enumerate(map(self._prefilter.__getitem__, shapes)):
-            if rules is not None or (self._incident is not None and raws[i]):
-                self._number = first + i
-                line = parsed.get(raws[i]) or parsed.parse(raws[i], rules or ())
-                # Most lines that are read at all only show how far a run has got.
-                if line.step and self._incident is None:
-                    self._mark(line.step, line.marks[line.step], line)
-                elif line.text:
-                    self._read(line)
+            if rules is None and (self._incident is None or not raws[i]):
+                continue
+            if rules is not None and self._floods.skips(shapes[i], rules):
+                if self._incident:
+                    self._incident.quiet_lines += 1
+                continue
+            self._number = first + i
+            self._line(raws[i], shapes[i], rules)
         self._number = first + len(raws) - 1
+
+    def _line(self, raw: bytes, shape: str, rules: tuple[Rule, ...] | None) -> None:
+        line = self._parsed.get(raw) or self._parsed.parse(raw, rules or ())
+        # Most lines that are read at all only show how far a run has got.
+        if line.step and self._incident is None:
+            self._mark(line.step, line.marks[line.step], line)
+        elif line.text:
+            self._read(line)
+        ranking = self._history.start.ranking
+        event, ranking.latest = ranking.latest, None
+        if rules is not None:
+            self._floods.add(shape, rules, line, event)
 
     def finish(self, source: str) -> LogDigest:
         self._close()
         return self._history.digest(source)
 
-    def _parse_text(self, text: str) -> Line:
-        raw = text.encode()
+    def parse(self, raw: bytes) -> Line:
+        """What one line says by itself."""
         return parse(raw, self._prefilter[raw.translate(SHAPE).decode()] or ())
 
     def _read(self, line: Line) -> None:
         frame_indent = self._frame_indent
         if line.joined:
             for part in line.joined:
-                self._read(self._parse_text(part))
+                self._read(self.parse(part.encode()))
             return
         if line.frame and not line.matches:
             self._frame(line)
@@ -148,7 +162,7 @@ class Scanner:
         """Read the server's answer as the list that it holds. False if it holds no known item."""
         known = False
         for node, reason in answer_items(self._rule_set.listing, line.text):
-            item = self._parse_text(reason.replace("\n", " "))
+            item = self.parse(reason.replace("\n", " ").encode())
             if node or any(match.is_item for match in item.matches):
                 (self._listing() or self._open("run")).item_node = node
                 known = self._item(item) or known

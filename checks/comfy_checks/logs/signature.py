@@ -68,7 +68,8 @@ class Signature:
     patterns: tuple[Pattern, ...]
     examples: tuple[str, ...]
     samples: tuple[str, ...] = ()
-    # The checks that tell the causes apart, where the message has more than one.
+    # The checks that can see its cause with no further option, each of which explains or settles it.
+    # Without any, the advice and the offers are all that the reader gets.
     decided_by: tuple[str, ...] = ()
     weight: Weight = "error"
     rank: int = CAUSE

@@ -12,6 +12,8 @@ from ..core.i18n import N_, _
 from ..core.text import wide_encoding
 
 SIZE_LIMIT = 512 * 2**20
+# Of a larger file only the end is read.
+TAIL = 32 * 2**20
 BLOCK = 2**18
 SNIFF = 4096
 # Of a longer line only the two ends are read.
@@ -22,9 +24,6 @@ REFUSALS = {
     "picture": N_("{name} is a picture. Copy the error as text: a screenshot cannot be read."),
     "packed": N_("{name} is an archive or a document. Unpack it, or save the log as plain text."),
     "binary": N_("{name} is not a text file. Use ComfyUI's comfyui.log, or the text of its console window."),
-    "large": N_(
-        "{name} is larger than {limit} MB. Start ComfyUI again, repeat the error and use the new log."
-    ),
     "folder": N_("{name} is a folder. Name a log file, such as user/comfyui.log in the ComfyUI folder."),
     "missing": N_("{name} does not exist."),
     "unreadable": N_("{name} cannot be read. Check that you may open it, or use a copy."),
@@ -40,14 +39,19 @@ _CRLF = re.compile(b"\r\n").search
 
 
 def refusal(reason: str, name: str) -> InputError:
-    return InputError(_(REFUSALS[reason], name=name, limit=SIZE_LIMIT // 2**20))
+    return InputError(_(REFUSALS[reason], name=name))
 
 
-def blocks(stream: BinaryIO, name: str) -> Iterator[bytes]:
+def unread_bytes(size: int) -> int:
+    """How much of a file's beginning is left out. A multiple of four cuts no character of UTF-16 or UTF-32."""
+    return (size - TAIL) // 4 * 4 if size > SIZE_LIMIT else 0
+
+
+def blocks(stream: BinaryIO, name: str, skip: int = 0) -> Iterator[bytes]:
     """Whole lines, joined by \\n. UTF-16 becomes UTF-8; any other encoding is left to each line."""
     rest = b""
-    empty = True
-    for chunk in _narrow(_chunks(stream, name), name):
+    empty = not skip
+    for chunk in _narrow(stream, name, skip):
         data = rest + chunk.replace(b"\0", b"")
         empty = empty and not data.strip()
         # A carriage return may be half of a line ending whose other half is in the next chunk.
@@ -73,17 +77,9 @@ def _newlines(data: bytes) -> bytes:
     return data.replace(b"\r", b"\n")
 
 
-def _chunks(stream: BinaryIO, name: str) -> Iterator[bytes]:
-    size = 0
-    while chunk := stream.read(BLOCK):
-        size += len(chunk)
-        if size > SIZE_LIMIT:
-            raise refusal("large", name)
-        yield chunk
-
-
-def _narrow(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
-    """Refuse what is not text, and turn UTF-16 and UTF-32 into UTF-8."""
+def _narrow(stream: BinaryIO, name: str, skip: int) -> Iterator[bytes]:
+    """Refuse what is not text, and turn UTF-16 and UTF-32 into UTF-8. The first bytes decide, even if skipped."""
+    chunks = iter(lambda: stream.read(BLOCK), b"")
     first = b""
     while len(first) < SNIFF and (more := next(chunks, b"")):
         first += more
@@ -96,6 +92,10 @@ def _narrow(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
     sample = head.decode(wide, "replace").encode() if wide else head
     if (len(re.findall(BINARY.encode(), sample)) + sample.rstrip(b"\0").count(0) // 4) * 50 > len(sample):
         raise refusal("binary", name)
+    if skip:
+        stream.seek(skip)
+        # A byte order mark still has to reach the decoder.
+        first = first[:4] if wide else b""
     if wide is None:
         yield first.removeprefix(codecs.BOM_UTF8)
         yield from chunks
