@@ -19,7 +19,15 @@ def test_a_file_and_standard_input_agree(cli, tmp_path):
     )
     command = [sys.executable, "-m", "comfy_checks", "log", "-", "--json"]
     piped = subprocess.run(command, input=LOG.encode(), cwd=ROOT / "checks", capture_output=True, check=False)
-    assert json.loads(piped.stdout) == run.json
+    from_pipe, from_file = json.loads(piped.stdout), run.json
+    (piped_command,), (file_command,) = (
+        read["findings"][0].pop("commands") for read in (from_pipe, from_file)
+    )
+    assert piped_command.endswith("--only=log")
+    assert file_command.endswith(f"--only=log --log={tmp_path / 'log.txt'}")
+    assert "add --log=FILE" in from_pipe["findings"][0].pop("fix")
+    assert "add --log=FILE" not in from_file["findings"][0].pop("fix")
+    assert from_pipe == from_file
 
 
 def test_the_terminal_gets_the_cause_and_no_escape(cli, tmp_path):
@@ -50,5 +58,9 @@ def test_the_name_is_read_as_every_other_path_is(cli, tmp_path, monkeypatch, typ
 def test_its_commands_run_where_the_program_is_not_on_path(cli, tmp_path, monkeypatch):
     (tmp_path / "log.txt").write_text(LOG)
     monkeypatch.setenv("PATH", str(tmp_path))
-    for words in (("log", tmp_path / "log.txt"), ("explain", "ptxas-missing")):
+    for words in (
+        ("log", tmp_path / "log.txt"),
+        ("log", tmp_path / "log.txt", "--json"),
+        ("explain", "ptxas-missing"),
+    ):
         assert "-m comfy_checks doctor --only=triton.ptxas-found" in cli(*words).out

@@ -65,6 +65,14 @@ IN_PACK = '  File "D:\\ComfyUI\\custom_nodes\\pack\\nodes.py", line 5, in run\n'
 IN_CORE = '  File "D:\\ComfyUI\\comfy\\samplers.py", line 5, in sample\n'
 ANNOUNCED = "!!! Exception during processing !!! "
 
+ON_CPU = HEALTHY.replace("cuda:0 NVIDIA GeForce RTX 4070 : cudaMallocAsync", "cpu")
+NO_MODULE = "ModuleNotFoundError: No module named 'fastmodel'"
+CAUGHT = "Node `Fast` import failed:\n" + traceback(
+    NO_MODULE, "custom_nodes/pack/__init__.py:<module>", "custom_nodes/pack/nodes/fast.py:<module>"
+)
+NO_FOLDER = "FileNotFoundError: [Errno 2] No such file or directory: '/opt/ComfyUI/input'"
+IN_LIST = "custom_nodes/pack/nodes.py:INPUT_TYPES"
+
 CASES = {
     "cut before any node's code": (f"{ANNOUNCED}'size'\n{CUT}", ["node-failed stopped"]),
     "cut, with an error of torch": (f"{ANNOUNCED}the tensor is odd\n{CUT}", ["unrecognised stopped"]),
@@ -162,6 +170,42 @@ CASES = {
     "start hangs in a pack": (
         CU130 + BANNER + "[Prompt Server] web root: static\n",
         ["start-stalled warning", "cu130-warning warning"],
+    ),
+    "start hangs after another pack failed": (
+        f"{BANNER}[Prompt Server] web root: static\n{failed_import('pack', 'KeyError: 1')}Loading the next pack\n",
+        ["start-stalled warning", "node-import node"],
+    ),
+    "run ends after a pack failed to load": (
+        f"{BANNER}{failed_import('pack', 'KeyError: 1')}{SERVING}got prompt\n",
+        ["run-unfinished note", "node-import node"],
+    ),
+    "a pack catches the failure of its own file": (
+        BANNER + CAUGHT * 2 + SERVING,
+        ["node-missing-module node"],
+    ),
+    "a pack catches a failed import": (
+        BANNER + traceback(NO_MODULE, "custom_nodes/pack/__init__.py:<module>") + SERVING,
+        ["node-import-caught warning"],
+    ),
+    "cu130 on the CPU, with an error": (
+        CU130 + ON_CPU + traceback("KeyError: 1", "server.py:view"),
+        ["unrecognised survived", "on-the-cpu note", "cu130-warning note"],
+    ),
+    "cu130 on the CPU, with an error line": (
+        CU130 + ON_CPU + "[ERROR] The index is odd\n",
+        ["unrecognised note", "on-the-cpu note", "cu130-warning note"],
+    ),
+    "cu130 with only the VAE on the CPU": (
+        "$ python main.py --cpu-vae\n" + CU130 + HEALTHY,
+        ["cu130-warning warning"],
+    ),
+    "the input folder is gone": (
+        HEALTHY + traceback(NO_FOLDER, "nodes.py:INPUT_TYPES") + traceback(NO_FOLDER, IN_LIST),
+        ["input-folder-missing warning"],
+    ),
+    "a pack's own folder is gone": (
+        HEALTHY + traceback(NO_FOLDER.replace("input", "input/pack/presets"), IN_LIST),
+        ["pack-failed survived"],
     ),
     "start pasted in part": (BANNER, ["start-cut-short note"]),
     "start ends after naming its device": (

@@ -34,7 +34,7 @@ PASSES = "RuntimeError: PassManager::run failed"
 NO_UINT = "AttributeError: module 'torch' has no attribute 'uint64'"
 NO_MASK = "AttributeError: module 'comfy.sample' has no attribute 'prepare_mask'"
 AMD = HEALTHY.replace("NVIDIA GeForce RTX 4070", "AMD Radeon RX 7800 XT")
-ON_CPU = ["node-missing-module node", "cu130-warning warning", "on-the-cpu note"]
+ON_CPU = ["node-missing-module node", "on-the-cpu note", "cu130-warning note"]
 
 HARMLESS = {
     "healthy": HEALTHY + GOOD_RUN,
@@ -386,6 +386,11 @@ SUBJECTS = {
     "escapes in an answer": (everyday_cases.ANSWER, ("图\\a.sft",)),
     "pack before module": (failed_import("图 pack", NO_TRITON), ("图 pack", "triton")),
     "pack in the summary": ("0.1 seconds (IMPORT FAILED): D:\\ComfyUI\\custom_nodes\\pack\n", ("pack",)),
+    "pack that caught its error": (BANNER + everyday_cases.CAUGHT + SERVING, ("pack", "fastmodel")),
+    "pack of a failed entry point": (
+        "Error while calling comfy_entrypoint in D:\\custom_nodes\\pack: bad size: 3",
+        ("pack",),
+    ),
     "pack of its own error": (recorded("unknown"), ("faults",)),
     "module": (failed_start("ModuleNotFoundError: No module named 'av'"), ("av",)),
     "core file is no pack": (

@@ -4,7 +4,10 @@ import io
 import re
 from pathlib import Path
 
+from rich.cells import chop_cells
+
 from comfy_checks.diagnosis import log_reading
+from comfy_checks.logs import SIZE_LIMIT
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -88,6 +91,43 @@ def digest_of(log):
 
 def verdicts(log):
     return [f"{hit.signature} {hit.outcome}" for hit in digest_of(log).hits]
+
+
+def wrapped(log, width, ending="as it is"):
+    """The text as it is copied from a console of this width, whose rows may lose or gain spaces."""
+    lines = re.sub(r"\x1b\[[\d;]*m", "", log).splitlines()
+    rows = [row for line in lines for row in chop_cells(line, width) or [""]]
+    end = {"as it is": str, "trimmed": str.rstrip, "padded": lambda row: row.ljust(width)}[ending]
+    return "".join(f"{end(row)}\n" for row in rows)
+
+
+def long_log(folder, beginning, end):
+    """A file over the size limit, with a hole between its two ends so that it takes no room."""
+    path = folder / "comfyui.log"
+    with path.open("wb") as file:
+        file.write(beginning * 20)
+        file.seek(SIZE_LIMIT)
+        file.write(end)
+    return path
+
+
+FLOODS = (
+    "lora key not loaded: blocks.{number}.{word}.lora_down.weight",
+    "[2026-03-01 10:00:00.123] ERROR lora blocks.{number}.weight shape '[64]' is invalid for input of size 9",
+    "WARNING, memory leak with model {word}. Please make sure it is not being referenced from somewhere.",
+    "Error running sage attention: Unsupported head_dim: {number}, using pytorch attention instead.",
+    "Model Flux prepared for dynamic VRAM loading. {number}MB Staged.",
+    "  - Value not in list: vae_name: 'ae{number}.sft' not in []",
+    "RuntimeError: CUDA error: invalid argument at {number}",
+    "[ERROR] Frame {number} is odd",
+)
+
+
+def flooded(line, count):
+    """A run that prints this line again and again, each time with other values, and then fails."""
+    letters = str.maketrans("0123456789", "abcdefghij")
+    flood = "".join(line.format(number=n, word=str(n).translate(letters)) + "\n" for n in range(count))
+    return f"got prompt\n{flood}Prompt executed in 1.00 seconds\n{failed_run(OOM)}"
 
 
 def each_line(template):

@@ -9,10 +9,22 @@ from pathlib import Path
 
 import pytest
 from log_cases import CASES, ENCODED_LINES, SUBJECTS
-from log_samples import FIXTURES, FORMS, GOOD_RUN, HEALTHY, MADE_UP_LOG, OOM, failed_run
+from log_samples import (
+    FIXTURES,
+    FLOODS,
+    FORMS,
+    GOOD_RUN,
+    HEALTHY,
+    MADE_UP_LOG,
+    OOM,
+    failed_run,
+    flooded,
+    wrapped,
+)
 
 from comfy_checks import logs
 from comfy_checks.core.errors import InputError
+from comfy_checks.logs import source
 from comfy_checks.topics.signatures import rule_set
 from handbook.log_rules import SCRIPTS, rules_json
 from tests.browser import chromium
@@ -99,6 +111,31 @@ def test_agree_on_real_output_and_on_offers(page):
     folders = ("a b", "图", "a&b", "-a")
     offers = [failed_run("KeyError: 1", f"custom_nodes/{folder}/a.py:run").encode() for folder in folders]
     assert_agree(page, [*offers, *(path.read_bytes() for path in FIXTURES.glob("*.log"))])
+
+
+def test_agree_on_wrapped_logs(page):
+    forms = ((61, "as it is"), (80, "trimmed"), (120, "padded"))
+    assert_agree(page, [wrapped(log, *form).encode() for log, _ in CASES.values() for form in forms])
+
+
+def test_agree_on_floods(page):
+    assert_agree(page, [(flooded(line, 150) * 2).encode() for line in FLOODS])
+
+
+@pytest.mark.parametrize("form", ["utf-8", "powershell"])
+@pytest.mark.parametrize("end", [GOOD_RUN, failed_run(OOM)], ids=["good", "failed"])
+def test_agree_on_the_end_of_a_long_file(page, tmp_path, monkeypatch, form, end):
+    monkeypatch.setattr(source, "SIZE_LIMIT", 4000)
+    monkeypatch.setattr(source, "TAIL", 3000)
+    monkeypatch.setattr(logs.findings, "TAIL", 3000)
+    path = tmp_path / "test.log"
+    path.write_bytes(FORMS[form](HEALTHY + GOOD_RUN * 50 + end))
+    (result,) = json.loads(
+        page.evaluate(READ, [rules_json(), [base64.b64encode(path.read_bytes()).decode()]])
+    )
+    digest = logs.read_log(RULES, path, "test.log")
+    assert digest.unread == "beginning"
+    assert result[:2] == [dataclasses.asdict(digest), [f.to_dict() for f in logs.log_findings(RULES, digest)]]
 
 
 def test_agree_on_subjects(page):

@@ -1,19 +1,32 @@
 import gzip
 import io
 import random
+import textwrap
 import tracemalloc
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from log_cases import CASES, ENCODED_LINES
-from log_samples import FORMS, GOOD_RUN, HEALTHY, OOM, digest_of, failed_run, verdicts
+from log_samples import (
+    FLOODS,
+    FORMS,
+    GOOD_RUN,
+    HEALTHY,
+    OOM,
+    digest_of,
+    failed_run,
+    flooded,
+    long_log,
+    recorded,
+    verdicts,
+    wrapped,
+)
 
-from comfy_checks import logs
 from comfy_checks.core.errors import InputError
 from comfy_checks.core.text import decode, printable
 from comfy_checks.diagnosis import log_reading
-from comfy_checks.logs import source
+from comfy_checks.logs import parsed, source
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100, database=None)
 any_log = st.sampled_from([log for log, _ in CASES.values()])
@@ -56,14 +69,67 @@ def test_folder_and_missing_file(tmp_path):
         log_reading.read_log(tmp_path / "absent.log")
 
 
-def test_size_limit_holds_for_files_and_streams(tmp_path, monkeypatch):
-    monkeypatch.setattr(logs, "SIZE_LIMIT", 100)
+@pytest.mark.parametrize("form", ["utf-8", "powershell", "utf-32"])
+def test_a_very_long_file_is_read_at_its_end_and_says_so(tmp_path, form):
+    path = long_log(tmp_path, FORMS[form](HEALTHY), FORMS[form](GOOD_RUN + failed_run(OOM)))
+    (finding,) = log_reading.log_findings(log_reading.read_log(path))
+    assert (finding.check, finding.status) == ("log.cuda-oom", "fail")
+    assert finding.evidence[0].startswith("!!! Exception")
+    assert finding.evidence[-1] == "Only the last 32 MB of this log were read, because it is very long."
+
+
+def test_a_log_that_was_not_read_whole_is_never_clean(tmp_path):
+    path = long_log(tmp_path, (HEALTHY + failed_run(OOM)).encode(), GOOD_RUN.encode())
+    assert [finding.check for finding in log_reading.log_findings(log_reading.read_log(path))] == [
+        "log.unread"
+    ]
+
+
+def test_a_stream_is_read_to_its_end(monkeypatch):
     monkeypatch.setattr(source, "SIZE_LIMIT", 100)
-    path = tmp_path / "big.log"
-    path.write_text(HEALTHY)
-    for big in (path, io.BytesIO(HEALTHY.encode())):
-        with pytest.raises(InputError, match="larger than"):
-            log_reading.read_log(big)
+    assert verdicts(HEALTHY + failed_run(OOM)) == ["cuda-oom stopped"]
+
+
+def results(log):
+    return [(hit.signature, hit.outcome) for hit in digest_of(log).hits]
+
+
+@pytest.mark.parametrize("width", [80, 120])
+@pytest.mark.parametrize("ending", ["as it is", "trimmed", "padded"])
+def test_a_wrapped_log_gives_the_same_results(width, ending):
+    differing = [
+        name for name, (log, _) in CASES.items() if results(wrapped(log, width, ending)) != results(log)
+    ]
+    assert differing == []
+
+
+@pytest.mark.parametrize("width", range(50, 135))
+def test_a_start_and_its_error_survive_a_console_of_any_width(width):
+    log = recorded("start") + recorded("missing-model")
+    found, wanted = (digest_of(text).hits for text in (wrapped(log, width), log))
+    assert [(hit.signature, hit.values) for hit in found] == [(hit.signature, hit.values) for hit in wanted]
+
+
+@pytest.mark.parametrize("wrap", [wrapped, textwrap.fill], ids=["anywhere", "between words"])
+def test_a_message_is_found_wherever_it_is_broken(wrap):
+    line = "Value not in list: ckpt_name: 'a-model-with-a-long-name.safetensors' not in ['other.safetensors']"
+    assert {tuple(verdicts(wrap(line, width))) for width in range(50, 97)} == {("model-missing stopped",)}
+
+
+@pytest.mark.parametrize("line", FLOODS)
+def test_a_flood_of_one_kind_of_line_is_hardly_parsed(monkeypatch, line):
+    parsed_lines = []
+    parse = parsed.parse
+    monkeypatch.setattr(parsed, "parse", lambda raw, *rest: parsed_lines.append(raw) or parse(raw, *rest))
+    assert verdicts(flooded(line, 5000))[0] == "cuda-oom stopped"
+    assert len(parsed_lines) < 100
+
+
+def test_every_line_of_a_flood_is_counted():
+    assert {hit.signature: hit.count for hit in digest_of(flooded(FLOODS[0], 700) * 2).hits} == {
+        "cuda-oom": 2,
+        "lora-mismatch": 1400,
+    }
 
 
 def test_each_line_has_its_own_encoding():

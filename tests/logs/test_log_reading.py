@@ -9,6 +9,7 @@ from log_samples import (
     HEALTHY,
     OOM,
     digest_of,
+    failed_import,
     failed_run,
     recorded,
     report,
@@ -143,9 +144,39 @@ def test_two_causes_name_the_checks_that_decide():
     (finding,) = log_reading.log_findings(digest_of("RuntimeError: Cannot find ptxas.exe"))
     assert finding.article == "articles/ptxas-toolkit/#triton"
     assert finding.commands == (
-        "comfy-checks doctor --only=triton.ptxas-found",
-        "comfy-checks doctor --only=triton.ptxas-starts",
+        "comfy-checks doctor --only=triton.ptxas-found --only=triton.ptxas-starts --only=log",
     )
+    assert "--log=FILE" in finding.steps[-1]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        failed_import("pack", "ModuleNotFoundError: No module named 'comfy_api.latest'"),
+        "error: Your local changes to the following files would be overwritten by merge:",
+        "TypeError: Cannot read properties of undefined (reading 'name')",
+        "Cannot execute because node Example does not exist.",
+    ],
+)
+def test_a_fault_that_no_check_sees_is_not_sent_to_the_doctor(log):
+    (finding,) = log_reading.log_findings(digest_of(log))
+    assert finding.steps
+    assert [command for command in finding.commands if " doctor" in command] == []
+
+
+@pytest.mark.parametrize(
+    ("log", "words"),
+    [
+        ("ModuleNotFoundError: No module named 'yaml'", "Before you install anything, make sure"),
+        ("Error while deserializing header: header too large", "If you saved, merged or trained it"),
+        (failed_run("EOFError: Ran out of input", "comfy/utils.py:load_torch_file"), "make it again"),
+        ("RuntimeError: HostBuffer.read_file_slice failed", "check that its file is whole"),
+        ("RuntimeError: aimdo memory compile error", "--disable-comfy-compiler"),
+        ("ASSETS_STARTUP_FAILED: missing_packages", "install ComfyUI's requirements.txt"),
+    ],
+)
+def test_the_first_step_fits_the_cause(log, words):
+    assert words in log_reading.log_findings(digest_of(log))[0].steps[0]
 
 
 def test_a_snapshot_from_another_version_is_shown_safely():

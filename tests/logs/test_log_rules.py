@@ -104,7 +104,7 @@ def test_a_made_up_rule_set_decides_everything(made_up_rules):
     findings = logs.log_findings(made_up_rules, digest)
     assert [finding.subjects for finding in findings] == [(), (), ("scones",), ("milk",), ("eggs",)]
     assert "It was under the grill." in findings[1].evidence
-    assert findings[1].commands == ("comfy-checks doctor --only=baking",)
+    assert findings[1].commands == ()
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,13 @@ TRIAL_OFFER = Offer(
     N_("To start ComfyUI for a trial and see where it stops, run:"), "comfy-checks doctor --start"
 )
 
+WORKFLOW_OFFER = Offer(
+    N_(
+        "To find the nodes and models at fault, save the workflow and run this, with its name in place of FILE:"
+    ),
+    "comfy-checks workflow FILE",
+)
+
 # Python's words for a call whose named arguments do not fit the function.
 WRONG_ARGUMENTS = text(
     "() got an unexpected keyword argument", "() missing {n} required {positional|keyword-only} argument"

@@ -20,6 +20,7 @@ BANNER_LABELS = {
     "pinned": N_("Pinned memory limit (MB)"),
     "async_streams": N_("Offload streams"),
     "flags": N_("Launch flags"),
+    "custom_nodes": N_("Custom nodes"),
     "last_model": N_("Last model requested"),
     "started": N_("Server started"),
 }
@@ -119,6 +120,16 @@ FACTS = (
             "$ python3 main.py --listen --port 8189": "--listen --port 8189",
             PORTABLE_COMMAND: "--windows-standalone-build",
         },
+    ),
+    Fact(
+        "custom_nodes",
+        text("Skipping loading of custom nodes", "due to disable_all_custom_nodes"),
+        {
+            "Skipping loading of custom nodes": "off",
+            "Skipping example due to disable_all_custom_nodes": "off",
+        },
+        value="off",
+        article="workflows",
     ),
     Fact("os", text("** Platform: {text}", text=r"\w+"), {"** Platform: Linux": "Linux"}),
     Fact(

@@ -5,7 +5,9 @@ from ..logs.rules import Contexts, Owners
 CONTEXTS = Contexts(
     run=r"[ /]execution\.py:(?:execute|recursive_execute|get_output_data)",
     startup=r"(?:^|\n)at (?![^\n]*(?:custom_nodes|site-packages))(?:[^\n]*/)?main\.py:<module>",
-    pack_import=r"nodes\.py:load_custom_node|main\.py:execute_script",
+    # A traceback that begins in a pack was caught there. It counts if one of the pack's own files did not load.
+    pack_import=r"nodes\.py:load_custom_node|main\.py:execute_script"
+    r"|^at [^\n]*custom_nodes/[^\n]*\n[\s\S]*custom_nodes/[^\n]*\.py:<module>",
     # xformers looking for Triton, a closed browser tab, Ctrl+C, a cancelled run and the Manager's refresh.
     harmless=r"xformers/__init__\.py:_is_triton_available|:_call_connection_lost|raised KeyboardInterrupt"
     r"|raised [\w.]*ClientConnectionResetError|raised [\w.]*InterruptProcessingException"

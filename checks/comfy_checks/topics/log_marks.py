@@ -201,15 +201,18 @@ _ERROR_MARKS = (
         comfyui(
             "Cannot import {folder}{core_file} module for custom nodes:",
             "Cannot import {node_pack} module for custom nodes:",
+            "Error while calling comfy_entrypoint in {folder}{core_file}: ",
             "Error while calling comfy_entrypoint in {node_pack}: ",
             "Failed to execute startup-script: {node_pack}{slash}{script} / ",
             folder=CORE_NODES_FOLDER,
+            node_pack=".{1,400}?",
             slash=r"[\\/]",
             script=r"prestartup_script\.py",
         ),
         (
             "Cannot import comfy_extras/nodes_example.py module for custom nodes: invalid syntax",
             "Cannot import custom_nodes/example module for custom nodes: invalid syntax",
+            "Error while calling comfy_entrypoint in comfy_extras/nodes_example.py: division by zero",
             "Error while calling comfy_entrypoint in custom_nodes/example: division by zero",
             "Failed to execute startup-script: custom_nodes/example/prestartup_script.py / invalid syntax",
         ),

@@ -131,6 +131,7 @@ SIGNATURES = (
             "Exception: data did not match any variant of untagged enum ModelWrapper at line 9 column 3",
             "AttributeError: `np.float_` was removed in the NumPy 2.0 release.",
         ),
+        decided_by=("packages.conflicts",),
         rank=GENERAL,
     ),
     Signature(
@@ -335,6 +336,7 @@ SIGNATURES = (
             "SyntaxError: invalid decimal literal",
             "ImportError: cannot import name 'example' from 'comfy.utils'",
         ),
+        decided_by=("update.finished",),
         rank=GENERAL,
         structural=True,
         within=r"^(?:SyntaxError|IndentationError|[^\n]*(?:named|from) 'comfy(?:_api|_extras|_execution)?\.)"

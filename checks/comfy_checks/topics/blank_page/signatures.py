@@ -36,6 +36,7 @@ SIGNATURES = (
             "Failed to load resource: net::ERR_CONNECTION_REFUSED",
             "WebSocket connection to 'ws://127.0.0.1:8188/ws?clientId=1' failed:",
         ),
+        decided_by=("server.running",),
         rank=SYMPTOM,
         explained_by=(ANY_ERROR,),
     ),
@@ -123,8 +124,21 @@ SIGNATURES = (
             "前端版本 1.48.7 可能与后端版本 0.3.64 不相容。",
             "Failed to initialize frontend: Version 9.9.9 not found in releases",
         ),
+        decided_by=("requirements.installed", "frontend.version"),
         weight="warning",
         section="version",
+    ),
+    Signature(
+        "settings-damaged",
+        "settings",
+        N_("ComfyUI cannot read its settings file, so the page starts with the default settings."),
+        N_(
+            "Close ComfyUI and its page, and keep a copy of the file that the message names: the page saves "
+            "the defaults over it. If it already has, only a backup has the old settings."
+        ),
+        text("The user settings file is corrupted"),
+        ("The user settings file is corrupted: user/default/comfy.settings.json",),
+        weight="warning",
     ),
     Signature(
         "manager-refused",
@@ -144,6 +158,26 @@ SIGNATURES = (
             "ERROR: To use this action, a security_level of `middle or below` is required.",
             "ERROR: To use this feature, you must set the security_level to 'normal-' or lower.",
         ),
+        decided_by=("manager.security",),
+        section="security",
+    ),
+    Signature(
+        "manager-flagged",
+        "manager-unavailable",
+        N_("The Manager refused a version of a node pack that the Registry has flagged."),
+        N_(
+            "Choose a version that is not flagged. If you trust this one, start ComfyUI once without --listen, "
+            "or add the pack's id to nodepack-whitelist.list beside the Manager's config.ini. Changing the "
+            "security level does not help."
+        ),
+        text(
+            "Installation of this flagged CNR version is blocked",
+            "not allowed by the current security configuration. See the terminal",
+        ),
+        ("Installation of this flagged CNR version is blocked.",),
+        samples=(
+            "This action is not allowed by the current security configuration. See the terminal for details.",
+        ),
         section="security",
     ),
     Signature(
@@ -159,6 +193,7 @@ SIGNATURES = (
             "To use the `--enable-manager` feature, the `comfyui-manager` package must be installed first.",
             "Blocked by policy: custom_nodes/ComfyUI-Manager",
         ),
+        decided_by=("manager.loads",),
         weight="warning",
         rank=GENERAL,
     ),

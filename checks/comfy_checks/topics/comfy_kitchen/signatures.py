@@ -4,9 +4,10 @@ from ...core.i18n import N_
 from ...logs.patterns import comfyui, text
 from ...logs.signature import GENERAL, SPECIFIC, SYMPTOM, Signature, raised_in
 
-# No cu130 build serves these: another maker's GPU, or an NVIDIA card before Turing.
+# No cu130 build serves these: a start on the CPU, another maker's GPU, or an NVIDIA card before Turing.
 _NO_CU130 = (
-    r"os Darwin|torch [^\n]*\+(?:rocm|xpu)|device (?:mps|xpu|privateuseone|[^\n]*(?:AMD|Radeon|GTX? (?:10\d\d|[79]\d\d)"
+    r"device cpu|flags [^\n]*--cpu(?![\w-])"
+    r"|os Darwin|torch [^\n]*\+(?:rocm|xpu)|device (?:mps|xpu|privateuseone|[^\n]*(?:AMD|Radeon|GTX? (?:10\d\d|[79]\d\d)"
     r"|TITAN (?:Xp?|V)\b|Quadro (?:[KMP]\d|G[PV]100)|Tesla [KMPV]\d|P10[2-6]-|MX[1-3]\d\d))"
 )
 
@@ -22,8 +23,11 @@ SIGNATURES = (
             "ComfyUI still runs, but quantised models can be slower. A cu130 torch needs driver 580 or "
             "newer and an RTX 20 or GTX 16 card or newer. GTX 10 and Volta cards must stay on cu126."
         ),
-        comfyui("You need pytorch with cu130 or higher to use optimized CUDA operations"),
+        comfyui("You need pytorch with cu130 or higher to use optimized CUDA operations")
+        + text("PYTORCH CUDA VERSION BELOW 13.0"),
         ("WARNING: You need pytorch with cu130 or higher to use optimized CUDA operations.",),
+        samples=("PYTORCH CUDA VERSION BELOW 13.0",),
+        decided_by=("kitchen.cu130-gate",),
         weight="warning",
         rank=SYMPTOM,
         harmless_on=_NO_CU130,
@@ -99,6 +103,7 @@ SIGNATURES = (
         samples=(
             "Found comfy_kitchen backend cuda: {'available': True, 'disabled': True}\nDevice: cuda:0 NVIDIA GeForce RTX 4070",
         ),
+        decided_by=("kitchen.cu130-gate",),
         weight="warning",
         rank=SYMPTOM,
         unless="CUDA not available",
@@ -126,7 +131,6 @@ SIGNATURES = (
             "Backend 'cuda' is not available",
             "Backend 'triton' does not implement 'scaled_mm_nvfp4'",
         ),
-        decided_by=("kitchen.backends", "kitchen.formats"),
         section="backends",
     ),
     Signature(
@@ -136,6 +140,7 @@ SIGNATURES = (
         N_("Remove --use-ck-attention. ComfyUI works without it."),
         comfyui("Comfy Kitchen attention is unavailable"),
         ("Comfy Kitchen attention is unavailable.",),
+        decided_by=("kitchen.attention",),
         weight="fatal",
         section="backends",
     ),
@@ -157,7 +162,6 @@ SIGNATURES = (
             "RuntimeError: cuBLASLt not available:",
             "RuntimeError: cuBLASLt 13.x library not found (requires CUDA 13+)",
         ),
-        decided_by=("kitchen.formats", "kitchen.backends"),
         within=r"comfy_kitchen|nvfp4|fp4",
         section="formats",
     ),

@@ -23,6 +23,7 @@ SIGNATURES = (
         _INSTALL,
         text("No module named '{module}'"),
         ("ModuleNotFoundError: No module named 'cv2'",),
+        decided_by=("nodes.requirements", "packages.conflicts", "packages.files"),
         rank=SYMPTOM,
         optional=True,
         unless=rf"named 'comfy(?:_api|_extras|_execution)?[.']|{_NO_NODE}",
@@ -34,8 +35,8 @@ SIGNATURES = (
         "pack-version-skew",
         N_("A custom node was written for another version of ComfyUI."),
         N_(
-            "Update the node and ComfyUI. Do not install a package called comfy: that module is part of "
-            "ComfyUI."
+            "Update that node pack, with the Manager or with git pull in its folder, and then ComfyUI if that "
+            "does not help. Do not install a package called comfy: that module is part of ComfyUI."
         ),
         text(
             "No module named '{module}'",
@@ -65,6 +66,7 @@ SIGNATURES = (
         ),
         text("cannot import name '{word}' from '{module}'"),
         ("ImportError: cannot import name 'cached_download' from 'huggingface_hub'",),
+        decided_by=("nodes.conflicts", "packages.conflicts", "packages.files"),
         rank=SYMPTOM,
         optional=True,
         unless=_NO_NODE,
@@ -110,6 +112,31 @@ SIGNATURES = (
         section="requirements",
     ),
     Signature(
+        "node-import-caught",
+        "custom-node-import",
+        N_("A node pack could not import a module, and loaded without it."),
+        N_(
+            "This matters only if some of the pack's nodes are missing or fail. Then install what the pack's "
+            "page asks for, with the Python that runs ComfyUI. A module's name is not always its package's name."
+        ),
+        text("No module named '{module}'", "cannot import name '{word}' from '{module}'"),
+        (),
+        samples=tuple(
+            f"Checkpoint files will always be loaded safely.\n{printed}"
+            for printed in raised_in(
+                "custom_nodes/example/__init__.py:<module>",
+                "ModuleNotFoundError: No module named 'cv2'",
+                "ImportError: cannot import name 'Model' from 'example'",
+            )
+        ),
+        weight="warning",
+        rank=GENERAL,
+        # The traceback begins in the pack, so the pack caught the error.
+        within=r"^[^\n]*\nat [^\n]*custom_nodes/[\s\S]*\nin start, banner",
+        separate_by="node_pack",
+        section="requirements",
+    ),
+    Signature(
         "node-import-cut",
         "custom-node-import",
         _NOT_LOADED,
@@ -131,8 +158,7 @@ SIGNATURES = (
         "custom-node-import",
         _NOT_LOADED,
         N_(
-            "The traceback above ComfyUI's 'Cannot import' line gives the reason. Update or reinstall that "
-            "node, or turn it off if you do not use it."
+            "The last line of the traceback gives the reason. Update that node, or turn it off if you do not use it."
         ),
         comfyui(
             "Cannot import {node_pack} module for custom nodes:",
@@ -156,6 +182,7 @@ SIGNATURES = (
             "Error loading ComfyUI/custom_nodes/example/nodes.py: invalid syntax",
             "Failed to load ComfyUI/custom_nodes/example/nodes.py: invalid syntax",
         ),
+        decided_by=("nodes.folders",),
         rank=SYMPTOM,
         unless=rf"^Cannot import {CORE_NODES_FOLDER}",
         explained_by=(
@@ -169,5 +196,6 @@ SIGNATURES = (
         # Node packs load one after another, so an error further up belongs to another pack.
         cause_distance=12,
         import_fallback=True,
+        offers=PACK_OFFERS[:1],
     ),
 )

@@ -3,13 +3,14 @@
 from ...core.i18n import N_
 from ...logs.patterns import comfyui, frontend, text
 from ...logs.signature import GENERAL, SYMPTOM, Signature, raised_in
-from ..log_advice import ABSENT, SAMPLER, raised_in_pack, run_error_says
+from ..log_advice import ABSENT, SAMPLER, WORKFLOW_OFFER, raised_in_pack, run_error_says
 
 _READING = r":(?:load_safetensors|load_torch_file|gguf_sd_loader)\n|gguf_reader\.py|torch/serialization\.py"
 _LOADING = r":load_?(?:model|clip|checkpoint|unet|vae|lora|diffusion|controlnet|style)"
-_DOWNLOAD = N_(
-    "Compare the file's size with its download page and download it again. A file of a few kilobytes is a "
-    "web page or a Git LFS pointer, not the model."
+_GET_AGAIN = N_(
+    "If you downloaded the file, compare its size with its download page and download it again: a file of a "
+    "few kilobytes is a web page or a Git LFS pointer. If you saved, merged or trained it yourself, check the "
+    "free disk space and make it again."
 )
 _PUT_BACK = N_(
     "Put the file in the right folder under models, refresh the page, and choose it again in the "
@@ -43,7 +44,7 @@ SIGNATURES = (
         "model-damaged",
         "model-file",
         N_("A model file is incomplete, or is not the kind of file that its name says."),
-        _DOWNLOAD,
+        _GET_AGAIN,
         text(
             "Error while deserializing header",
             "MetadataIncompleteBuffer",
@@ -83,12 +84,13 @@ SIGNATURES = (
             "The safetensors file is corrupt or invalid.",
             "The safetensors file is incomplete.",
         ),
+        decided_by=("models.intact",),
     ),
     Signature(
         "model-cut-short",
         "model-file",
         N_("A model file could not be read to its end. It is probably incomplete."),
-        _DOWNLOAD,
+        _GET_AGAIN,
         text(
             "is invalid for input of size",
             "cannot reshape array of size",
@@ -117,6 +119,7 @@ SIGNATURES = (
             "ValueError: offset must be non-negative and no greater than buffer length (25)",
             "ValueError: both buffer length (0) and count (-1) must not be 0",
         ),
+        decided_by=("models.intact",),
         within=rf"{_READING}|\nnode [^\n]*Loader",
         # A loader node also does other work, which can fail in the same words.
         unless=rf"^(?![\s\S]*(?:{_READING}))"
@@ -170,6 +173,7 @@ SIGNATURES = (
             "Load VAE is missing a required model file.",
             "缺失模型\n加载图表时，未找到以下模型\n此工作流缺少模型\n缺少 2 个所需模型",
         ),
+        decided_by=("models.paths", "models.found"),
         items="Value not in list",
         subjects=("node_pack", "file"),
         section="not-in-list",
@@ -190,6 +194,7 @@ SIGNATURES = (
             "TypeError: expected str, bytes or os.PathLike object, not NoneType",
             "TypeError: stat: path should be string, bytes, os.PathLike or integer, not NoneType",
         ),
+        decided_by=("models.paths", "models.found"),
         within=rf"{_READING}|{_IN_LOADER}|\nnode [^\n]*Loader|^[^\n]*(?:load|tokenizer)",
         section="not-in-list",
     ),
@@ -303,7 +308,18 @@ SIGNATURES = (
             "ValueError: Unexpected architecture type in GGUF file: 'llama'",
             "ValueError: Unexpected text model architecture type in GGUF file: 'flux'",
         ),
-        decided_by=("model-files",),
+        offers=(WORKFLOW_OFFER,),
+    ),
+    Signature(
+        "gguf-scaled-fp8",
+        "model-mismatch",
+        N_("A GGUF loader was given a scaled fp8 text encoder, which it cannot load."),
+        N_(
+            "Load that file with ComfyUI's own CLIP loader. If the other text encoder is a GGUF file, choose a "
+            "GGUF or fp16 version of this one."
+        ),
+        text("Mixing scaled FP8 with GGUF"),
+        ("NotImplementedError: Mixing scaled FP8 with GGUF is not supported!",),
     ),
     Signature(
         "model-shapes",
@@ -333,6 +349,7 @@ SIGNATURES = (
             "RuntimeError: Given normalized_shape=[3584], expected input with shape [*, 3584]",
             "ValueError: y is None, did you try using a controlnet for SDXL on SD1?",
         ),
+        offers=(WORKFLOW_OFFER,),
     ),
     Signature(
         "tensor-sizes",

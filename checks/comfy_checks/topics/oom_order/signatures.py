@@ -26,9 +26,9 @@ SIGNATURES = (
         "cuda-oom",
         N_("Dynamic VRAM failed while it moved a model's weights from disk."),
         N_(
-            "This is not always a lack of VRAM: system memory, several GPUs or the disk can be behind it. "
-            "Users report getting past it with --disable-pinned-memory, or else --disable-dynamic-vram. Try "
-            "one at a time."
+            "If it happens with only one model, check that its file is whole: compare its size with its download "
+            "page. Otherwise system memory, several GPUs or the disk can be behind it. Users report getting "
+            "past it with --disable-pinned-memory, or else --disable-dynamic-vram. Try one at a time."
         ),
         text(
             "HostBuffer.{read_file_slice|extend|register} failed",
@@ -42,10 +42,31 @@ SIGNATURES = (
             "RuntimeError: HostBuffer allocation failed",
             "RuntimeError: hostbuf_file_reader_read failed",
         ),
-        decided_by=("oom.regressions", "oom.pinning", "oom.swap"),
+        decided_by=("oom.regressions",),
         rank=SPECIFIC,
         phases=_PHASES,
         keeps_last_model=True,
+        section="regressions",
+    ),
+    Signature(
+        "model-compiler",
+        "cuda-oom",
+        N_("ComfyUI's model compiler failed during this run."),
+        N_(
+            "Start ComfyUI with --disable-comfy-compiler and run the workflow again. If it has nodes from a "
+            "node pack, update that pack too."
+        ),
+        text(
+            "aimdo memory compile error",
+            "ComfyUI's model compiler failed on this run",
+            "ComfyUI 的模型编译器在此次运行中失败",
+        ),
+        ("RuntimeError: aimdo memory compile error",),
+        samples=(
+            "RuntimeError: aimdo memory compile error: could not start recording",
+            "ComfyUI's model compiler failed on this run.",
+            "ComfyUI 的模型编译器在此次运行中失败。",
+        ),
         section="regressions",
     ),
     Signature(
@@ -73,7 +94,7 @@ SIGNATURES = (
             "- **Exception Message:** Fault failed: 2",
             "Fault failed: 2",
         ),
-        decided_by=("oom.dynamic-vram", "oom.other-processes"),
+        decided_by=("oom.phase",),
         phases=_PHASES,
         keeps_last_model=True,
         section="regressions",
@@ -130,6 +151,7 @@ SIGNATURES = (
             "This error means you ran out of memory on your GPU.",
             "RuntimeError: Not enough memory, use lower resolution (max approx. 1024x1024).",
         ),
+        decided_by=("oom.phase",),
         phases=_PHASES,
         keeps_last_model=True,
     ),
@@ -143,6 +165,7 @@ SIGNATURES = (
         ),
         comfyui("Got an OOM, unloading all loaded models"),
         ("Got an OOM, unloading all loaded models.",),
+        decided_by=("oom.phase",),
         weight="fatal",
         rank=SYMPTOM,
         explained_by=("cuda-oom",),
@@ -175,6 +198,7 @@ SIGNATURES = (
             "OSError: 页面文件太小，无法完成操作。 (os error 1455)",
         ),
         samples=("OSError: [WinError 1455] 页面文件太小，无法完成操作。",),
+        decided_by=("oom.swap",),
         rank=SPECIFIC,
     ),
     Signature(
@@ -249,7 +273,7 @@ SIGNATURES = (
             "comfyui-1 exited with code 137",
             "Process finished with exit code 137",
         ),
-        decided_by=("oom.swap",),
+        decided_by=("oom.pinning",),
         weight="fatal",
     ),
     Signature(
@@ -265,6 +289,7 @@ SIGNATURES = (
             "WARNING, memory leak with model SDXL. Please make sure it is not being referenced from "
             "somewhere.",
         ),
+        decided_by=("oom.leaks",),
         weight="warning",
         separate_by="model",
         subjects=("model",),
@@ -279,6 +304,7 @@ SIGNATURES = (
         ),
         comfyui("Potential memory leak detected with model {model}"),
         ("Potential memory leak detected with model SDXL, doing a full garbage collect",),
+        decided_by=("oom.leaks",),
         weight="warning",
         rank=GENERAL,
         separate_by="model",
@@ -312,6 +338,7 @@ SIGNATURES = (
             "main.py: error: ambiguous option: --fp16 could match --fp16-unet, --fp16-vae",
             "error: argument --port: invalid int value: 'x'",
         ),
+        decided_by=("flags.accepted",),
         weight="fatal",
     ),
     Signature(
@@ -321,6 +348,7 @@ SIGNATURES = (
         N_("Remove --use-flash-attention. ComfyUI works without it."),
         comfyui("To use the `--use-flash-attention` feature"),
         ("To use the `--use-flash-attention` feature, the `flash-attn` package must be installed first.",),
+        decided_by=("flags.packages",),
         weight="fatal",
     ),
 )

@@ -68,7 +68,6 @@ SIGNATURES = (
         (),
         (),
         samples=raised_in("main.py:<module> comfy/model_management.py:get_torch_device", ""),
-        decided_by=("torch.build", "driver.present"),
         rank=SYMPTOM,
         structural=True,
         within=r"main\.py:<module>[\s\S]*model_management\.py:get_torch_device\n[\s\S]*\ncut short",
@@ -105,6 +104,7 @@ SIGNATURES = (
             "UserWarning: cudaGetDeviceCount() returned cudaErrorNotSupported",
             "nvidia-container-cli: requirement error: unsatisfied condition: cuda>=13.0",
         ),
+        decided_by=("driver.version",),
         rank=SPECIFIC,
         section="together",
         downloads=("nvidia-driver",),
@@ -220,6 +220,7 @@ SIGNATURES = (
             "PyTorch no longer supports this GPU because it is too old.",
             "Minimum and Maximum cuda capability supported by this version of PyTorch is",
         ),
+        decided_by=("torch.supports-gpu",),
         weight="blocker",
     ),
     Signature(
@@ -258,7 +259,7 @@ SIGNATURES = (
             "FATAL: kernel `fmha_cutlassF_f16_aligned_64x64_rf_sm80` is for sm80-sm100, but was built for sm50",
             "FATAL: this function is for sm80, but was built for sm500",
         ),
-        decided_by=("torch.supports-gpu", "binary-wheels"),
+        decided_by=("torch.supports-gpu", "wheels.builds"),
         explained_by=("gpu-not-in-build",),
     ),
 )

@@ -3,7 +3,7 @@
 from ...core.i18n import N_
 from ...logs.patterns import comfyui, frontend, text
 from ...logs.signature import EVERY_LINE, GENERAL, SPECIFIC, SYMPTOM, Signature, raised_in
-from ..log_advice import ABSENT, CORE_NODE, WRONG_ARGUMENTS, raised_in_pack, run_error_says
+from ..log_advice import ABSENT, CORE_NODE, WORKFLOW_OFFER, WRONG_ARGUMENTS, raised_in_pack, run_error_says
 
 _REJECTED = N_("ComfyUI rejected the workflow before it ran.")
 _NO_INPUT_FILE = N_("A picture or video that the workflow loads is absent, or cannot be read.")
@@ -19,8 +19,8 @@ SIGNATURES = (
         "missing-node",
         N_("The workflow uses a node that this ComfyUI has not loaded."),
         N_(
-            "The custom node that provides it is not installed or failed to import, or the node needs a "
-            "newer ComfyUI."
+            "Install its node pack with the Manager, and restart ComfyUI. If the pack is there already, "
+            "ComfyUI's console shows why it failed to load. If it is one of ComfyUI's own nodes, update ComfyUI."
         ),
         # The message names a node by its title. Its type follows in the details, if they were pasted.
         comfyui(
@@ -75,9 +75,56 @@ SIGNATURES = (
             "工作流包含不支持的节点（红色突出显示）。",
             "加载工作流时，未找到以下节点类型\n找不到以下节点类型",
         ),
-        decided_by=("custom-nodes",),
         rank=GENERAL,
         separate_by="node_pack",
+        instead=(
+            (r"\ncustom_nodes off|\nflags [^\n]*--disable-all-custom-nodes", "node-packs-off"),
+            (
+                r"\nflags [^\n]*--(?:disable-(?:api|partner)-nodes|offline|disabled-nodes-config)",
+                "node-hidden",
+            ),
+        ),
+        offers=(WORKFLOW_OFFER,),
+    ),
+    Signature(
+        "node-packs-off",
+        "missing-node",
+        N_(
+            "The workflow uses a node that is not loaded, and this ComfyUI was started without its node packs."
+        ),
+        N_(
+            "Remove --disable-all-custom-nodes from the launch flags, or name the pack's folder after "
+            "--whitelist-custom-nodes, and restart ComfyUI. Install the pack only if the node is still missing."
+        ),
+        (),
+        (),
+        samples=(
+            "Skipping loading of custom nodes\nNode 'Example' not found.",
+            "$ python main.py --disable-all-custom-nodes\nNode 'Example' not found.",
+        ),
+        offers=(WORKFLOW_OFFER,),
+    ),
+    Signature(
+        "node-hidden",
+        "missing-node",
+        N_("The workflow uses a node that is not loaded, and a launch flag hides some of ComfyUI's nodes."),
+        N_(
+            "If the node calls an online service, remove --disable-api-nodes, --disable-partner-nodes or "
+            "--offline and restart ComfyUI. With --disabled-nodes-config, look for the node in that file. "
+            "Otherwise install its node pack with the Manager, or update ComfyUI."
+        ),
+        (),
+        (),
+        samples=tuple(
+            f"- **Arguments:** main.py --{flag}\nNode 'Example' not found."
+            for flag in (
+                "disable-api-nodes",
+                "disable-partner-nodes",
+                "offline",
+                "disabled-nodes-config a.yaml",
+            )
+        ),
+        offers=(WORKFLOW_OFFER,),
     ),
     Signature(
         "input-invalid",
@@ -147,6 +194,7 @@ SIGNATURES = (
             "POST http://127.0.0.1:8188/api/prompt 400 (Bad Request)",
         ),
         rank=SYMPTOM,
+        offers=(WORKFLOW_OFFER,),
     ),
     Signature(
         "input-unconnected",
@@ -179,6 +227,31 @@ SIGNATURES = (
         ),
         rank=GENERAL,
         unless=r"\nin import|:INPUT_TYPES",
+    ),
+    Signature(
+        "input-folder-missing",
+        "workflow-invalid",
+        N_("A folder that nodes take their files from is not there, so those nodes are missing."),
+        N_(
+            "The message names it, and it is usually ComfyUI's input folder. Create it, or connect the drive "
+            "that it is on, or correct --input-directory. Then restart ComfyUI."
+        ),
+        text("{No such file or directory|File exists}: '", "[WinError {code}]", code="3|183"),
+        (),
+        samples=(
+            *raised_in(
+                "server.py:node_info custom_nodes/example/nodes.py:INPUT_TYPES",
+                "FileNotFoundError: [Errno 2] No such file or directory: 'ComfyUI/input'",
+                "FileNotFoundError: [WinError 3] 系统找不到指定的路径。: 'E:\\\\pictures'",
+            ),
+            "Error while calling comfy_entrypoint in comfy_extras/nodes_audio.py: [Errno 17] File exists: 'input'",
+        ),
+        weight="warning",
+        within=r":(?:INPUT_TYPES|define_schema)\n|^Error while calling comfy_entrypoint",
+        # A file, or a folder that only one pack or its models use, is that pack's affair.
+        unless=r"^[^\n]*: '[^\n]*(?:custom_nodes|[\\/]models[\\/]|\.\w{2,11}'\n)"
+        r"|^[^\n]*[\\/]input[\\/][\s\S]*\ncaller pack",
+        subjects=(),
     ),
     Signature(
         "input-file-absent",

@@ -42,6 +42,7 @@ SIGNATURES = (
             "OSError: [Errno 8] Exec format error: 'triton/backends/nvidia/bin/ptxas'",
             "ptxas.exe exits with 3221225794",
         ),
+        decided_by=("triton.ptxas-starts", "triton.override", "triton.assembles"),
         rank=SPECIFIC,
     ),
     Signature(
@@ -108,6 +109,7 @@ SIGNATURES = (
             "tcc: error: library 'python312' not found",
             "ld: cannot find -lpython3.12",
         ),
+        decided_by=("triton.python-headers", "triton.c-compiler"),
         rank=SPECIFIC,
         downloads=("python-headers",),
     ),
@@ -122,6 +124,7 @@ SIGNATURES = (
         text("Failed to find Python libs", "Can't find Python.h in"),
         ("UserWarning: Failed to find Python libs.",),
         samples=("UserWarning: Can't find Python.h in python_embeded\\Include",),
+        decided_by=("triton.python-headers",),
         weight="warning",
         downloads=("python-headers",),
     ),

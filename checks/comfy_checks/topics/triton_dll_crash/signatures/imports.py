@@ -29,6 +29,7 @@ SIGNATURES = (
             "ImportError: No module named triton",
             "importlib.metadata.PackageNotFoundError: No package metadata was found for triton",
         ),
+        decided_by=("triton.package", "triton.imports"),
         optional=True,
     ),
     Signature(
@@ -46,6 +47,7 @@ SIGNATURES = (
         samples=(
             "ERROR: Could not find a version that satisfies the requirement triton (from versions: none)",
         ),
+        decided_by=("triton.package",),
     ),
     Signature(
         "triton-backend-missing",
@@ -60,6 +62,7 @@ SIGNATURES = (
             "Failed to import triton, Error: No module named 'triton', the comfy-kitchen triton backend "
             "will not be available.",
         ),
+        decided_by=("triton.package", "triton.imports"),
         weight="warning",
     ),
     Signature(
@@ -91,6 +94,7 @@ SIGNATURES = (
             "sageattention package is not installed",
             "importlib.metadata.PackageNotFoundError: No package metadata was found for sageattention",
         ),
+        decided_by=("triton.sageattention",),
         optional=True,
         unless="will not be available|fall(?:ing|s)? ?back",
         downloads=("sageattention",),
@@ -190,7 +194,7 @@ SIGNATURES = (
             "ImportError: cuda_utils.so: undefined symbol: cuModuleGetFunction",
             "ImportError: __triton_launcher.so: undefined symbol: cuLaunchKernel",
         ),
-        decided_by=("toolkit.caches", "triton.python-headers"),
+        decided_by=("triton.python-headers",),
         rank=SPECIFIC,
         section="imports",
     ),

@@ -19,16 +19,25 @@ _UPDATE = N_(
     "Install ComfyUI's requirements.txt with the Python that runs ComfyUI. On a portable install that is "
     "python_embeded\\python.exe: a plain pip command installs into another Python."
 )
+_RIGHT_PYTHON = N_(
+    "Before you install anything, make sure that the launcher ran ComfyUI's own Python. After its folder "
+    "was moved or renamed, a venv leaves the system's Python in its place: then mend the launcher. If the "
+    "Python is right, install ComfyUI's requirements.txt with it. On a portable install that is "
+    "python_embeded\\python.exe."
+)
 
 SIGNATURES = (
     Signature(
         "requirement-missing",
         "requirements-outdated",
         N_("A package that ComfyUI itself needs is not installed in the Python that ran it."),
-        _UPDATE,
+        _RIGHT_PYTHON,
         text("No module named '{module}'", module=rf"{_OWN}[\w.]*|{_REQUIRED}")
-        + comfyui("comfyui-frontend-package is not installed"),
+        + comfyui("comfyui-frontend-package is not installed")
+        + text("^ASSETS_STARTUP_FAILED: missing_packages"),
         ("ModuleNotFoundError: No module named 'comfy_aimdo'", "comfyui-frontend-package is not installed."),
+        samples=("ASSETS_STARTUP_FAILED: missing_packages",),
+        decided_by=("launcher.runs", "requirements.installed"),
         unless=rf"^(?=[\s\S]*custom_nodes)(?![^\n]*{_OWN})",
         optional=True,
     ),
@@ -57,13 +66,14 @@ SIGNATURES = (
             "tokenizers>=0.22.0 is required for a normal functioning of this module, but found tokenizers==0.21.4.",
             "ValueError: 'site-packages/comfyui_workflow_templates/templates' does not exist",
         ),
+        decided_by=("requirements.installed", "packages.conflicts", "packages.files"),
         unless="partially initialized|^Found comfy_kitchen|^Failed to import comfy_kitchen",
     ),
     Signature(
         "core-import",
         "requirements-outdated",
         N_("ComfyUI's own code could not import something it needs."),
-        _UPDATE,
+        _RIGHT_PYTHON,
         text(
             "No module named '{module}'",
             "cannot import name '{word}' from '{module}'",
@@ -80,6 +90,7 @@ SIGNATURES = (
             "ImportError: regex!=2019.12.17 is required for a normal functioning of this module",
             "ModuleNotFoundError: Could not import module 'CLIPTokenizer'.",
         ),
+        decided_by=("requirements.installed", "packages.conflicts", "packages.files"),
         rank=GENERAL,
         within=rf"{_CORE_FRAME}|^Cannot import [^\n]*comfy_(?:extras|api_nodes)",
         unless=r"[/\\]custom_nodes[/\\]|/comfy_kitchen/"
@@ -92,8 +103,14 @@ SIGNATURES = (
         "requirements-outdated",
         N_("A file of ComfyUI's own nodes failed to load. It is not a custom node."),
         _UPDATE,
-        comfyui("Cannot import {folder}{core_file} module for custom nodes:", folder=CORE_NODES_FOLDER),
+        comfyui(
+            "Cannot import {folder}{core_file} module for custom nodes:",
+            "Error while calling comfy_entrypoint in {folder}{core_file}: ",
+            folder=CORE_NODES_FOLDER,
+        ),
         ("Cannot import comfy_extras/nodes_example.py module for custom nodes: invalid syntax",),
+        samples=("Error while calling comfy_entrypoint in comfy_extras/nodes_example.py: division by zero",),
+        decided_by=("requirements.installed",),
         rank=SYMPTOM,
     ),
     Signature(
@@ -141,6 +158,7 @@ SIGNATURES = (
             "Error importing dependencies: No module named 'alembic.config'",
             "Unable to parse pyproject.toml due to lack dependency pydantic-settings",
         ),
+        decided_by=("requirements.installed", "kitchen.version"),
         weight="warning",
         rank=GENERAL,
     ),
@@ -172,6 +190,7 @@ SIGNATURES = (
             "Bind for 0.0.0.0:8188 failed: port is already allocated",
             "listen tcp 0.0.0.0:8188: bind: address already in use",
         ),
+        decided_by=("port.free",),
     ),
     Signature(
         "port-refused",
@@ -185,6 +204,7 @@ SIGNATURES = (
         text("error while attempting to bind on address", "could not bind on any address out of"),
         ("OSError: [Errno 10013] error while attempting to bind on address ('127.0.0.1', 8188)",),
         samples=("OSError: could not bind on any address out of [('192.0.2.1', 8188)]",),
+        decided_by=("port.free",),
         rank=GENERAL,
     ),
     Signature(
@@ -195,6 +215,7 @@ SIGNATURES = (
         comfyui("Another ComfyUI process {is already using this database|may already be using it}"),
         ("Database is locked. Another ComfyUI process is already using this database.",),
         samples=("Another ComfyUI process may already be using it.",),
+        decided_by=("port.free",),
         weight="warning",
     ),
 )

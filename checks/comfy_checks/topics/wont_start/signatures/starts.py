@@ -98,6 +98,7 @@ SIGNATURES = (
             "exec /start.sh: permission denied",
             'Type "help", "copyright", "credits" or "license" for more information.',
         ),
+        decided_by=("launcher.runs",),
         # A Python that the reader opened on purpose is followed by what they typed.
         unless=r"^Type[\s\S]*\nin (?:run|start, banner)",
     ),
@@ -140,6 +141,7 @@ SIGNATURES = (
             "alembic.util.exc.CommandError: Can't locate revision identified by '0009'",
             "sqlite3.DatabaseError: database disk image is malformed",
         ),
+        decided_by=("database.opens",),
         rank=GENERAL,
         unless=r"\ncaller pack|Could not acquire lock",
     ),
@@ -148,12 +150,37 @@ SIGNATURES = (
         "database",
         N_("ComfyUI stopped because it cannot use its database."),
         N_(
-            "The lines after this one give the reason. The database holds no workflows or models, and reinstalling does not help."
+            "The next lines give the reason. A comfyui.db that is damaged, or from a newer ComfyUI, can be moved "
+            "aside: it holds no workflows or models. Or start with --disable-assets. Reinstalling does not help."
         ),
         text("ASSETS_STARTUP_FAILED: "),
         ("ASSETS_STARTUP_FAILED: other",),
+        samples=("ASSETS_STARTUP_FAILED: corrupt", "ASSETS_STARTUP_FAILED: newer_revision"),
+        decided_by=("database.opens",),
         weight="fatal",
         rank=GENERAL,
+    ),
+    Signature(
+        "database-unwritable",
+        "database",
+        N_("ComfyUI stopped because it cannot write to its database."),
+        N_(
+            "The next line names the file. Close any program that has it open, and check that its folder exists "
+            "and that you may write there. Or start with --disable-assets."
+        ),
+        text("ASSETS_STARTUP_FAILED: {locked|not_writable|path_blocked}"),
+        ("ASSETS_STARTUP_FAILED: not_writable",),
+        samples=("ASSETS_STARTUP_FAILED: locked", "ASSETS_STARTUP_FAILED: path_blocked"),
+        weight="fatal",
+    ),
+    Signature(
+        "database-url",
+        "database",
+        N_("ComfyUI stopped because --database-url does not name an SQLite file."),
+        N_("Remove --database-url, or begin its value with sqlite:/// and the file's path."),
+        text("ASSETS_STARTUP_FAILED: unsupported_url"),
+        ("ASSETS_STARTUP_FAILED: unsupported_url",),
+        weight="fatal",
     ),
     Signature(
         "database-in-use",
@@ -174,6 +201,7 @@ SIGNATURES = (
         samples=raised_in(
             "app/database/db.py:create_session", "TypeError: 'NoneType' object is not callable"
         ),
+        decided_by=("database.opens",),
         rank=SYMPTOM,
         structural=True,
         within=r"app/database/db\.py:\w+\nnode ",
