@@ -1,5 +1,6 @@
 """The plain doctor sees ComfyUI's own code come up, or asks the one that is running."""
 
+import shutil
 import sys
 
 import pytest
@@ -120,3 +121,14 @@ def test_a_newer_comfyui_gets_its_database_and_neither_scans_nor_starts_an_agent
             "unfinished",
         ]
     assert all(line in printed for line in (f"previews: {folder}", "no scans", "agent: False"))
+
+
+@pytest.mark.proves("folders.writable")
+@pytest.mark.parametrize("name", ["user", "temp", "output"])
+def test_a_folder_that_the_trial_replaces_with_its_own_is_still_examined(tmp_path, name):
+    root = make_serving(tmp_path)
+    assert doctor(root, "folders.writable")["folders.writable"].status == "pass"
+    shutil.rmtree(root / name, ignore_errors=True)
+    (root / name).touch()
+    found = doctor(root, "folders.writable")["folders.writable"]
+    assert found.status == "fail" and str(root / name) in found.evidence[0]

@@ -43,6 +43,7 @@ Part = Literal[
     "wheels",
     "ports",
     "database",
+    "unwritable",
     "checkout",
     "package_files",
     "package_imports",

@@ -82,6 +82,8 @@ class Snapshot:
     # The compiled packages among those that set a limit on NumPy.
     numpy_bound: list[str] = field(default_factory=list)
     ports: list[Port] | None = None
+    # Of the user, temp and output folders, those that cannot be written to, each with the place that is in the way.
+    unwritable: dict[str, str] | None = None
     database: Database | None = None
     checkout: Checkout | None = None
     package_files: PackageFiles | None = None

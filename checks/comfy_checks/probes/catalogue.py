@@ -33,6 +33,7 @@ PROBES = (
     Probe("leftovers", ("pip_leftovers",), ("python",)),
     Probe("ports", ("ports",), ("flags",)),
     Probe("database", ("database",), ("flags",)),
+    Probe("own_folders", ("unwritable",), ("flags",)),
     Probe("git", ("checkout",)),
     Probe("package_imports", ("package_imports",), ("package_files",), lambda v: v.thorough and v.s.python),
     Probe("search_paths", ("paths",), ("flags",)),
