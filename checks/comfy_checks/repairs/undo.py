@@ -22,7 +22,9 @@ def undo(target: Target, *, forget: bool = False) -> Outcome:
             journal.clear_stage()
             if (entry := journal.last()) is None:
                 return Outcome(
-                    None, "needless", _("There is no repair to take back in {path}.", path=target.root)
+                    None,
+                    "needless",
+                    summary=_("There is no repair to take back in {path}.", path=target.root),
                 )
             if forget:
                 entry.mark("forgotten")
@@ -31,13 +33,15 @@ def undo(target: Target, *, forget: bool = False) -> Outcome:
                     repair=entry.repair,
                     path=entry.folder,
                 )
-                return Outcome(entry.repair, "forgotten", summary)
+                return Outcome(entry.repair, "forgotten", summary=summary)
             record = entry.read()
             refuse_running(target, packages=bool(record.packages))
             plan = changes.take_back(journal, entry, record)
     except (Refused, OSError) as error:
         refusal = as_refusal(error, journal.folder)
-        outcome = Outcome(entry.repair if entry else None, "refused", str(refusal), refusal.evidence)
+        outcome = Outcome(
+            entry.repair if entry else None, "refused", summary=str(refusal), evidence=refusal.evidence
+        )
         if entry and entry.state == "undoing" and isinstance(error, OSError):
             outcome.kind, outcome.next = "interrupted", [_("Remove the cause, then run undo again.")]
         return outcome

@@ -10,8 +10,8 @@ import yaml
 def with_keys_renamed(data: bytes, right: Mapping[str, str]) -> bytes:
     """A section that already has the right key is left alone, since the second one would hide the first."""
     text = data.decode("utf-8")
-    wrong = []
-    for _title, section in yaml.compose(text, yaml.SafeLoader).value:
+    document, wrong = yaml.compose(text, yaml.SafeLoader), []
+    for _title, section in document.value if document else ():
         keys = [key for key, _value in section.value] if isinstance(section, yaml.MappingNode) else []
         taken = {key.value for key in keys}
         for key in keys:
