@@ -55,12 +55,13 @@ def _digest(source: Path | BinaryIO, target: Target) -> LogDigest:
 
 
 def _read_log(named: Path | None, target: Target) -> LogDigest | None:
+    path = named or target.latest_log
     try:
-        return _digest(path, target) if (path := named or target.latest_log) else None
+        return _digest(path, target) if path else None
     except InputError:
         if named:
             raise
-        return None
+        return LogDigest(str(path), unread="all")
 
 
 def gather(

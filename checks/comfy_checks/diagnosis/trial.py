@@ -20,7 +20,7 @@ from .log_reading import by_id
 
 def _outlasts_trial(s: Snapshot, trial: Trial, old: LogDigest, hit: LogHit) -> bool:
     """Whether an error in the install's own log may still occur, for all that the trial start has shown."""
-    if "started" in old.banner and (hit.outcome == "stopped" or hit.problem == "memory-leak"):
+    if ("started" in old.banner or old.unread) and (hit.outcome == "stopped" or hit.problem == "memory-leak"):
         return trial.came_up
     if s.start_asked or s.nodes == []:
         return False
@@ -51,8 +51,10 @@ def adopt(s: Snapshot) -> None:
             s.log, s.log_found = replace(trial.log, source=_("the running ComfyUI")), True
     else:
         kept = [hit for hit in old.hits if _outlasts_trial(s, trial, old, hit)] if old else []
-        source = _("the trial start, and {path}", path=old.source) if old and kept else _("the trial start")
-        s.log, s.log_found = replace(trial.log, source=source, hits=[*kept, *trial.log.hits]), bool(kept)
+        s.log, s.log_found = replace(trial.log, source=_("the trial start")), bool(kept)
+        if old and (kept or old.unread):
+            source = _("the trial start, and {path}", path=old.source)
+            s.log = replace(trial.log, source=source, hits=[*kept, *trial.log.hits], unread=old.unread)
 
 
 def _cause(s: Snapshot, findings: dict[str, Finding], shown: Collection[str]) -> str | None:

@@ -73,7 +73,7 @@ _REQUIRED: dict[Part, Callable[[Snapshot], object]] = {
     "facts": required.facts,
     "flags": required.flags,
     "python": required.python,
-    "log": required.log,
+    "log": required.whole_log,
     "gpu": required.gpu,
 }
 

@@ -110,5 +110,18 @@ def log(s: Snapshot) -> LogDigest:
     if s.log is None:
         raise Skip(_("No log was found. Save ComfyUI's console text to a file and name it with --log."))
     if not (s.log.banner or s.log.hits):
+        _refuse_unread(s.log)
         raise Skip(_("{path} does not look like a ComfyUI log.", path=s.log.source))
     return s.log
+
+
+def whole_log(s: Snapshot) -> None:
+    """A part of a log can show a fault, but not that there is none."""
+    _refuse_unread(log(s))
+
+
+def _refuse_unread(digest: LogDigest) -> None:
+    if digest.unread == "all":
+        raise Skip(_("A log was found, but it cannot be read. Name a copy of it as plain text with --log."))
+    if digest.unread:
+        raise Skip(_("The log is very long, so only its end was read. Start ComfyUI again for a new one."))
