@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from packaging.utils import canonicalize_name
 
 from ..core.threads import two_at_a_time
-from .changes import digest
+from .journal import digest
 
 
 class Downloads:
