@@ -147,3 +147,14 @@ def test_the_first_step_without_a_git_program(install, clone, kind, first):
 def test_a_damaged_index_still_gives_the_commit(clone, index):
     write(clone / ".git/index", index)
     assert read_checkout(clone).commit == git(clone, "rev-parse", "HEAD")[:10]
+
+
+def test_a_packs_update_does_not_explain_an_error_in_comfyuis_own_code(install, tmp_path):
+    pack = install.node("edited")
+    edited_behind_upstream(pack, tmp_path / "upstream")
+    run(pack, "pull")
+    frames = [f'  File "{install.root / file}", line 1, in <module>' for file in ("main.py", "comfy/sd.py")]
+    error = "ImportError: cannot import name 'gone' from 'comfy.utils'"
+    log = write(tmp_path / "log.txt", "\n".join(["Traceback (most recent call last):", *frames, error]))
+    report = install.diagnose(only=[CHECK, "log.cause"], log=log)
+    assert (report["log.cause"].status, report[CHECK].status) == ("fail", "warn")

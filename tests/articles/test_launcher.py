@@ -8,6 +8,9 @@ import sys
 import pytest
 
 from comfy_checks import diagnose
+from comfy_checks.api import judge
+from comfy_checks.evidence.trial import Stop, Trial
+from handbook.examples import examples
 from tests.standin import make_comfyui
 
 from .installs import write
@@ -184,3 +187,9 @@ def test_the_missing_package_in_the_log_is_put_down_to_the_launcher(root):
     )
     first = diagnose(moved, only=[CHECK, "log.cause"], quick=True, log=log).findings[0]
     assert (first.check, "yaml" in first.evidence[-1]) == (CHECK, True)
+
+
+def test_a_broken_launcher_does_not_hide_a_trial_that_crashes():
+    s = examples()[CHECK].failing()
+    s.trial = Trial(1.0, stop=Stop("crash"))
+    assert {f.check for f in judge(s).findings if f.status == "fail"} == {CHECK, "start.completes"}
