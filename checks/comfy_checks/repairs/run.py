@@ -185,7 +185,7 @@ class RepairRun:
             raise
         else:
             pronounce(outcome, self.repair, self.vital, examined, after)
-            outcome.next += [*plan.afterwards, _("To take it back:"), examined.command("undo")]
+            outcome.next = [*plan.afterwards, *outcome.next, _("To take it back:"), examined.command("undo")]
         return after
 
     def _roll_back(self, examined: Examination, journal: Journal, entry: Entry, record: Record) -> None:
