@@ -137,3 +137,15 @@ def test_no_command_repeats_a_secret_from_the_flags(command, tmp_path, capsys):
     root = Install(tmp_path / "ComfyUI").root
     main([*command.split(), f"--comfyui={root}", f"--args=--port {free_port()} --auth me hunter2"])
     assert "hunter2" not in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_log_repeats_no_secret_from_the_flags_in_it(form, tmp_path, capsys):
+    lines = [
+        "$ python main.py --auth me hunter2",
+        "main.py: error: unrecognized arguments: --auth me hunter2",
+    ]
+    (tmp_path / "log.txt").write_text("\n".join(lines))
+    main(["log", str(tmp_path / "log.txt"), *form])
+    printed = capsys.readouterr().out
+    assert (printed.count("--auth <removed>"), "hunter2" in printed) == (2, False)

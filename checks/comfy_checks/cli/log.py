@@ -14,6 +14,7 @@ from ..core.i18n import _
 from ..core.quoting import quote
 from ..core.status import ALARMS
 from ..diagnosis.log_reading import describe_banner, log_findings, read_log
+from ..evidence.redact import hide_log_secrets
 from ..logs.findings import MESSAGES
 from ..output import program
 from ..probes.host import current_shell
@@ -49,6 +50,7 @@ def run(options: argparse.Namespace) -> Result:
             keys = "Ctrl+Z, Enter" if os.name == "nt" else "Ctrl+D"
             print(_("Paste the log, then press {keys} on a new line.", keys=keys), file=sys.stderr)
         digest = read_log(sys.stdin.buffer)
+    hide_log_secrets(digest)
     findings = log_findings(digest, log_option)
 
     if options.json:
