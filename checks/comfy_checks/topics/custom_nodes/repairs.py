@@ -107,7 +107,7 @@ def node_requirements(examined: Examination) -> Plan:
     wanted = _wanted(s, only)
     # A package that is about to be installed may need one of these too.
     builds = {
-        name: known for name in COMPANIONS if not s.version_of(name) and (known := companion_for(s, name))
+        name: build for name in COMPANIONS if not s.version_of(name) and (build := companion_for(s, name))
     }
     companions = [name for name in COMPANIONS if Requirement(name) in wanted]
     if unknown := [name for name in companions if name not in builds]:
