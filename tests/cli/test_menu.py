@@ -70,7 +70,7 @@ def test_from_a_pack_that_exits_to_a_start_and_back(use, tmp_path):
 
     def script():
         screen = yield
-        assert shows(screen, "This runs your node packs") and not (root / "ran").exists()
+        assert shows(screen, "This runs their code") and not (root / "ran").exists()
         assert not shows(screen, "Undo") and not shows(screen, "Repair:")
         screen = yield "Start ComfyUI for a trial"
         assert shows(screen, "FAIL start.completes")
@@ -83,8 +83,10 @@ def test_from_a_pack_that_exits_to_a_start_and_back(use, tmp_path):
             # Enter alone is no answer.
             yield "\n"
             screen = yield answer
+            if not stays:
+                screen = yield "1\n"
             assert pack.exists() == stays
-        assert shows(screen, "The repair is done and checked.") and not shows(screen, "Repair:")
+        assert shows(screen, "came up in a trial start, with its node packs") and not shows(screen, "Repair:")
         assert shows(screen, "1 Start ComfyUI for a trial")
         screen = yield "1\n"
         assert shows(screen, "Failed 0")
@@ -169,6 +171,7 @@ def test_a_repair_that_a_log_leads_to_can_be_undone(use, tmp_path, monkeypatch):
         assert shows((yield), "you say each time whether the fault shows")
         yield "Repair: Turn a node pack off (mine)"
         yield "1\n"
+        assert shows((yield "0\n"), "came up in a trial start, without node packs")
         assert not (root / "custom_nodes/mine").exists()
         yield "Undo the last repair"
         yield "1\n"

@@ -37,6 +37,7 @@ CALLS = {
     "packages.files": "node-requirements",
     "nodes.copies": "disable-node",
     "database.opens": "database",
+    "settings.readable": "settings",
     "workflow.models": "move-models",
     "packages.conflicts": "requirements",
     **dict.fromkeys(
@@ -87,9 +88,10 @@ def test_flags_that_are_in_no_script_get_no_repair():
 
 @pytest.mark.parametrize("repair", sorted(set(all_repairs()) - {"caches", *ASKED_FOR}))
 def test_a_healthy_install_needs_nothing(shown, repair):
-    assert shown(portable()) == (0, "No finding calls for a repair.")
+    status, text = shown(portable())
+    assert (status, text.endswith("No finding calls for a repair.")) == (0, True)
     status, text = shown(portable(), repair)
-    assert (status, text.startswith("There is nothing to do.")) == (0, True)
+    assert (status, "There is nothing to do." in text) == (0, True)
 
 
 @pytest.mark.parametrize(
