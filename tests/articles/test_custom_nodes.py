@@ -268,4 +268,5 @@ def test_a_log_shows_a_torchaudio_that_the_pack_does_not_list(install, tmp_path)
     log = write(
         tmp_path / "a.log", f"Cannot import {folder} module for custom nodes: No module named 'torchaudio'"
     )
-    assert "--no-deps torchaudio==" in install.diagnose(log=log)["nodes.requirements"].fix
+    found = install.diagnose(log=log)["nodes.requirements"]
+    assert ("--no-deps torchaudio==" in found.fix, found.repair_id) == (True, None)
