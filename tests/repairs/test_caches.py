@@ -81,7 +81,9 @@ def test_the_readers_files_in_a_cache_folder_stay_where_they_are(make, mixed):
     install, compiled = make(), [name for names in COMPILED.values() for name in names]
     install.apply("caches", expect="needless")
     compile_into(mixed, compiled)
-    assert install.apply("caches")["next"][0].endswith(f"delete {mixed / 'compiled.set-aside-1'}")
+    assert [step for step in install.apply("caches")["next"] if "delete" in step] == [
+        f"Once ComfyUI works, you may delete {mixed / 'compiled.set-aside-1'}"
+    ]
     assert files(mixed) == {*READERS, *(f"compiled.set-aside-1/{name}" for name in compiled)}
     shutil.rmtree(mixed / "compiled.set-aside-1")
     assert "is gone" in install.undo()["evidence"][0]

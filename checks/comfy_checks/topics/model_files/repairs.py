@@ -115,7 +115,6 @@ def move_models(examined: Examination) -> Plan:
     if not plan.steps:
         raise Refused(_("None of the files can be moved."), left)
     plan.steps += left
-    plan.faults = lambda after: [str(move.to) for move in plan.moves if not move.to.exists()]
     return plan
 
 
