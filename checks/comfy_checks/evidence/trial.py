@@ -86,8 +86,8 @@ class Trial:
     run: WorkflowRun | None = None
     # ComfyUI was running, so it was asked in place of a start.
     running: Answering | None = None
-    # Why the server, once up, did not give the page its list of nodes.
-    node_list_error: list[str] = field(default_factory=list)
+    # Why the server, once up, did not give its page or its list of nodes.
+    page_error: list[str] = field(default_factory=list)
     # The packages, as NAME==VERSION, that were there only before the trial, and only after it.
     removed: list[str] = field(default_factory=list)
     added: list[str] = field(default_factory=list)

@@ -67,6 +67,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.path.startswith("/history/"):
             return self.answer({id: run for id, run in HISTORY.items() if self.path.endswith(f"/{id}")})
         pages = {
+            "/": "the page",
             "/queue": {"queue_running": [], "queue_pending": []},
             "/system_stats": {"system": {"argv": sys.argv}, "devices": [{"name": "cpu", "type": "cpu"}]},
             "/internal/logs/raw": {"entries": [{"m": line} for line in LOG]},

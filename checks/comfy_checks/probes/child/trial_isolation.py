@@ -54,8 +54,9 @@ class Isolation:
             os._exit(0)
         base = Path(getattr(args, "base_directory", None) or self.root)
         self.output = Path(args.output_directory or base / "output").absolute()
-        user, settings = Path(args.user_directory or base / "user"), Path("default", "comfy.settings.json")
-        _copy(user / settings, self.folder / "user" / settings)
+        user = Path(args.user_directory or base / "user")
+        for name in ("default/comfy.settings.json", "users.json"):
+            _copy(user / name, self.folder / "user" / name)
         places = {
             "listen": "127.0.0.1",
             "port": self.request["port"],

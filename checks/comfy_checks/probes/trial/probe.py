@@ -17,7 +17,7 @@ from ...evidence.log import LogDigest
 from ...evidence.trial import Answering, PackLoad, Trial
 from .. import torch_import
 from ..probe import LogReader, Visit
-from ..server import Server, ServerError, find_server
+from ..server import SIZE_LIMIT, Server, ServerError, exchange, find_server
 from . import Started, trial_start
 from .caught import caught_errors
 from .guard import held_back
@@ -86,15 +86,18 @@ def _ask(v: Visit, server: Server, read: LogReader) -> Trial:
     return trial
 
 
-def _list_nodes(started: Started, server: Server) -> None:
-    """Ask for the list of nodes as the page does, and note what ComfyUI fails to put on it."""
+def _load_page(started: Started, server: Server) -> None:
+    """Ask for the page and its list of nodes as a browser does, and note what ComfyUI fails to give."""
     record, began = started.record, started.record.output.stat().st_size
     try:
         server.get("/object_info", started.runner.timeout, give_up=started.over)
+        status, _page = exchange(server, "/", None, started.runner.timeout, SIZE_LIMIT, started.over)
+        if status != 200:
+            raise ServerError.of_status(server, status)
     except ServerError as error:
         # A node pack may demand a password.
-        if error.status is None or error.status >= 500:
-            started.trial.node_list_error = [*last_lines(record.printed(began), 1), str(error)]
+        if error.status in (None, 404) or (error.status or 0) >= 500:
+            started.trial.page_error = [*last_lines(record.printed(began), 1), str(error)]
         return
     for node, printed in _UNDESCRIBED.findall(record.printed(began)):
         if pack := record.owners.get(node):
@@ -115,7 +118,7 @@ def _trial(v: Visit, read: LogReader) -> Trial:
     with trial_start(v.target, v.runner, None if v.s.start_asked else [], on_pack) as started:
         trial = started.trial
         if started.server:
-            _list_nodes(started, started.server)
+            _load_page(started, started.server)
             if v.workflow and not v.workflow.server:
                 v.workflow.ask_trial(started.server, v.runner.timeout)
         trial.log, trial.backends = printed_log(started, read), _backends(started.record.printed(0, 65536))

@@ -115,10 +115,10 @@ def completes(s: Snapshot) -> Result:
         return _running(s, trial.running)
     if trial.stop:
         return stopped(s, trial, trial.stop)
-    if trial.node_list_error:
-        summary = _("ComfyUI comes up, but does not give its page the list of nodes.")
+    if trial.page_error:
+        summary = _("ComfyUI comes up, but does not serve its page or its list of nodes.")
         fix = _bisect(s) if trial.packs else [search_advice()]
-        return Result("fail", summary, trial.node_list_error, _("The page does not finish loading."), fix)
+        return Result("fail", summary, trial.page_error, _("The page does not finish loading."), fix)
     if s.start_asked:
         return Result("pass", _("ComfyUI came up after {seconds:.0f} seconds.", seconds=trial.seconds))
     return Result(
