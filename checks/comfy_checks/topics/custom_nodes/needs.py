@@ -95,8 +95,8 @@ def lacking(s: Snapshot) -> Asked:
 
 
 def repairable(s: Snapshot, pack: NodePack, wanted: Iterable[Requirement]) -> bool:
-    """Whether the repair would install one of these. It sees only the install's own log, and guesses no build."""
-    seen = _companions(s, pack, in_log=s.trial is None and s.log_found)
+    """Whether the repair would install one of these. It may not see the same log, and guesses no build."""
+    seen = _companions(s, pack, in_log=False)
     return any(r.name not in COMPANIONS or (r in seen and companion_for(s, r.name)) for r in wanted)
 
 
