@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from comfy_checks.cli import main
+from tests.articles.installs import free_port
 from tests.trial.serving import add_pack, running
 
 from . import wheels
@@ -34,7 +35,7 @@ def serving(make, shelf):
         own = module("transformers", transformers, "hub<1"), module("hub", "0.20")
         install = make(wheels.torch("2.9.1+cu130"), wheels.kitchen(), *own, *more, **options)
         (install.root / "requirements.txt").write_text("torch\ntransformers>=4.50.3\ncomfy-kitchen\n")
-        (install.root / "run.sh").write_text("python main.py --cpu\n")
+        (install.root / "run.sh").write_text(f"python main.py --cpu --port {free_port()}\n")
         return install
 
     return serving
