@@ -21,6 +21,8 @@ UNLOCK = ("kitchen-unlock", "--force")
 @pytest.mark.slow
 def test_the_unlock_killed_at_every_write(make):
     install = make()
+    # Every start makes this folder, and a trial that is killed cannot remove it.
+    (install.root / "input/3d").mkdir(parents=True)
     before, old = install.tree(), install.gate.read_bytes()
     states = []
     for count in itertools.count(1):
