@@ -112,3 +112,11 @@ def test_a_section_name_that_was_left_as_a_comment(served):
     paths_file(served, more="#other:\n  base_path: models\n")
     finding = paths_finding(served)
     assert finding.status == "warn" and "a111 has base_path twice" in finding.evidence[0]
+
+
+@pytest.mark.parametrize("colon", ["：", ":", ":\N{NO-BREAK SPACE}"])
+@pytest.mark.parametrize("more", ["", "  vae: vae\n"])
+def test_a_key_without_a_plain_colon_and_space_is_found_in_its_line(served, colon, more):
+    write(served.root / "extra_model_paths.yaml", f"a111:\n  base_path{colon}models\n{more}".encode())
+    finding = paths_finding(served)
+    assert finding.evidence[0].endswith("at line 2.") and "plain colon and space" in finding.steps[0]

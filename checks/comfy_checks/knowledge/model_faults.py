@@ -6,7 +6,9 @@ from ..core.i18n import N_, _
 from ..evidence.contents import BadModel, ModelFault, PathsFault, PathsProblem
 from ..evidence.snapshot import Snapshot
 
-_MEND_YAML = N_("Correct the file. Indent with spaces, and put no double quotes around a Windows path.")
+_MEND_YAML = N_(
+    "Correct the file. Indent with spaces, put a plain colon and space after each key, and put no double quotes around a Windows path."
+)
 # What was seen, and what to do about it.
 _PATHS_FAULTS: dict[PathsFault, tuple[str, str]] = {
     "unreadable": (

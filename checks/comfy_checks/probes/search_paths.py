@@ -21,6 +21,8 @@ _NAME = "extra_model_paths.yaml"
 _NEAR_NAME = re.compile(
     r"(?i)extra[_ -]?models?[_ -]?paths?(?: ?\(\d+\)| - \w+)?(?:\.(?:ya?ml|txt|example))*\.?"
 )
+# A key with a Chinese colon, or with no plain space after its colon.
+_BAD_COLON = re.compile(r"(?m)^[ \t]*\w{2,}(?:：|:[^ \t\n])")
 # The save nodes write models to these folders under output, and the loaders list them too.
 _SAVED_KEYS = ("checkpoints", "clip", "vae", "diffusion_models", "loras")
 
@@ -102,11 +104,18 @@ def _read(file: Path, paths: SearchPaths, env: Mapping[str, str], known: Collect
     text = decode(data)
     if not _is_utf8(data):
         note("encoding")
+    # YAML takes such a key for a part of some text, and so fails in another line, or not at all.
+    slip = _BAD_COLON.search(text)
+    slip_line = slip and text.count("\n", 0, slip.start()) + 1
     try:
         config = yaml.safe_load(text)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        return note("syntax", mark.line + 1 if mark else "?")
+        return note("syntax", slip_line or (mark.line + 1 if mark else "?"))
+    if slip and any(
+        isinstance(one, str) for one in (config.values() if isinstance(config, dict) else [config])
+    ):
+        return note("syntax", slip_line)
     if not isinstance(config, dict):
         return note("empty") if config != [] else None
     if isinstance(first := next(iter(config.values()), None), str) and first:

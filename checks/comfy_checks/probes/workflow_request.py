@@ -56,8 +56,8 @@ class WorkflowRequest:
             self.from_trial = error
 
     @classmethod
-    def read(cls, path: Path, url: str | None = None, target: Target | None = None) -> WorkflowRequest:
+    def read(cls, path: Path, url: str | None, target: Target) -> WorkflowRequest:
         """Raises InputError for a file or an address that cannot be used, before anything is started."""
-        file = read_workflow(path, target and functools.partial(_read_media, target))
+        file = read_workflow(path, functools.partial(_read_media, target))
         check_limits(file)
         return cls(path.absolute(), file, None if url is None else Server.at(url))
