@@ -63,7 +63,8 @@ def test_the_models_of_missing_nodes_are_listed_unless_they_are_on_disk(served):
 def test_the_extra_paths_are_the_reason_for_a_missing_model(served, mistake, step):
     paths_file(served, **mistake)
     finding = served.examine(text_to_image(checkpoint="far.safetensors"))["workflow.models"]
-    assert (finding.status, finding.repair) == ("fail", None)
+    # The repair mends a misspelt key. It has nothing to move.
+    assert (finding.status, bool(finding.repair)) == ("fail", "key" in mistake)
     assert finding.steps[0].startswith(step)
 
 

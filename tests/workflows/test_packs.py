@@ -16,17 +16,23 @@ import pathlib
 pathlib.Path(__file__).with_name("ran").touch()
 NODE_CLASS_MAPPINGS = {"Blur": dict}
 """
+MORE_ANSWERS = """
+class Handler(Handler):
+    def do_GET(self):
+        if self.path == "/object_info":
+            return self.answer(object_info() | {nodes!r})
+        if self.path == "/internal/folder_paths":
+            return self.answer(dict(custom_nodes=[str(folder_paths.base / "custom_nodes")]))
+        return super().do_GET()
+"""
 BLUR = (6, "Blur", [], {}, {"properties": {"cnr_id": "blurry"}})
 
 
 @pytest.fixture
 def root(tmp_path):
     root = make_serving(tmp_path / "ComfyUI", packs={"blurry": PACK})
-    source = (root / "server.py").read_text("utf-8")
-    pages = f"""pages["/object_info"].update({object_info(lambda key: ["base.safetensors"])!r})
-        pages["/internal/folder_paths"] = {{"custom_nodes": [str(folder_paths.base / "custom_nodes")]}}
-        return self.answer(pages"""
-    write(root / "server.py", source.replace("return self.answer(pages", pages))
+    with (root / "server.py").open("a", encoding="utf-8") as source:
+        source.write(MORE_ANSWERS.format(nodes=object_info(lambda key: ["base.safetensors"])))
     return root
 
 
