@@ -52,7 +52,7 @@ def absent_models(s: Snapshot) -> None:
 def rejected_inputs(s: Snapshot) -> None:
     there(s.workflow).invalid = [
         w.InvalidInput("choice", "3", "KSampler", "scheduler", "beta57"),
-        w.InvalidInput("file", "10", "LoadImage", "image", "portrait.png"),
+        w.InvalidInput("file", "10", "LoadImage", "image"),
     ]
 
 
