@@ -35,6 +35,15 @@ def a_pull_met_an_edit(s: Snapshot) -> None:
     s.checkout = c.Checkout("5d1f0c27ab", unmerged=files, marked=files, folder=there(s.install).root)
 
 
+def in_a_clone(s: Snapshot) -> None:
+    s.checkout = c.Checkout("5d1f0c27ab", lost=[])
+
+
+@fault("update.files", setup=in_a_clone)
+def an_antivirus_took_a_file(s: Snapshot) -> None:
+    there(s.checkout).lost = ["comfy/sd1_tokenizer/vocab.json"]
+
+
 @fault("nodes.comfyui-version", "warn")
 def a_pack_ahead_of_comfyui(s: Snapshot) -> None:
     there(s.nodes).append(c.NodePack("example-video", identity=c.PackIdentity(comfyui=">=0.40.0")))

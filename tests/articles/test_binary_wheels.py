@@ -131,3 +131,13 @@ def test_a_missing_dependency_is_no_reason_to_change_the_build(install):
     assert report["requirements.installed"].status == "fail"
     assert report["wheels.imports"].summary == "These cannot be imported: nunchaku."
     assert [command.split()[-1] for command in report["wheels.imports"].commands] == ["check"]
+
+
+def test_a_damaged_library_below_it_is_what_to_install_again():
+    s = portable()
+    s.python.packages["pillow"] = Package("11.0.0")
+    error = "ImportError: /venv/lib/site-packages/PIL/_imaging.so: invalid ELF header"
+    s.failures["wheels_probe.torchvision"] = Failure("error", [error])
+    assert [command.split()[-1] for command in run_checks(s)["wheels.imports"].commands] == [
+        '"pillow==11.0.0"'
+    ]

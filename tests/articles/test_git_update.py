@@ -158,3 +158,14 @@ def test_a_packs_update_does_not_explain_an_error_in_comfyuis_own_code(install, 
     log = write(tmp_path / "log.txt", "\n".join(["Traceback (most recent call last):", *frames, error]))
     report = install.diagnose(only=[CHECK, "log.cause"], log=log)
     assert (report["log.cause"].status, report[CHECK].status) == ("fail", "warn")
+
+
+@pytest.mark.proves("update.files")
+@pytest.mark.parametrize("damage", [os.remove, lambda path: write(path, "")], ids=["gone", "empty"])
+def test_a_lost_file_of_comfyui_is_put_back(install, clone, damage):
+    assert install.diagnose(only="update.files")["update.files"].status == "pass"
+    damage(clone / FILE)
+    found = install.diagnose(only="update.files")["update.files"]
+    assert (found.status, found.subjects) == ("fail", (FILE,))
+    follow(found)
+    assert (clone / FILE).read_text() == "A = 'old'\n"

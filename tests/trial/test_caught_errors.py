@@ -1,6 +1,11 @@
 """A node pack that loads can still be broken."""
 
+import json
+
 import pytest
+
+from comfy_checks import cli
+from tests.probes.interpreters import bare_python
 
 from .serving import make_serving
 from .test_doctor_start import start
@@ -56,10 +61,12 @@ def test_a_node_that_cannot_be_described_to_the_page_is_named(tmp_path):
     assert "OddLoader" in found.evidence[1]
 
 
-def test_a_node_that_breaks_the_whole_list_fails_the_start(tmp_path):
+def test_a_node_that_breaks_the_whole_list_fails_the_start(tmp_path, capsys):
     code = "class Odd:\n    INPUT_TYPES = lambda: {'a': {1}}\nNODE_CLASS_MAPPINGS['Odd'] = Odd"
     found = examined(tmp_path, code).findings[0]
     assert (found.check, found.status) == ("start.completes", "fail") and "bisect" in found.commands[0]
+    assert cli.main(["bisect", f"--comfyui={tmp_path}", f"--python={bare_python()}", "--json"]) == 1
+    assert json.loads(capsys.readouterr().out)["findings"][0]["subjects"] == ["a"]
 
 
 def test_a_pack_that_was_unpacked_too_deep_gets_the_advice_to_move_it(tmp_path):

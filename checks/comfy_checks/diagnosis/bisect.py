@@ -17,7 +17,7 @@ from ..probes.nodes import loadable_names
 from ..probes.runner import Runner
 from ..probes.server import Server, ServerError
 from ..probes.trial import Started, trial_start
-from ..probes.trial.probe import printed_log
+from ..probes.trial.probe import load_page, printed_log
 from ..probes.trial.workflow import WITHOUT_A_MODEL, run_workflow
 from .log_reading import read_log
 from .narrowing import smallest_set
@@ -145,6 +145,9 @@ class Bisector:
         if self.ask:
             return ("seen",) if self.ask(server, str(started.record.folder / "printed.txt")) else None
         if self.prompt is None:
+            load_page(started, server)
+            if trial.page_error:
+                return ("page",)
             # A server that wants a password has come up, and that is all that was asked.
             with contextlib.suppress(ServerError):
                 trial.run = run_workflow(started, WITHOUT_A_MODEL, self.runner.timeout)

@@ -31,7 +31,9 @@ _IMPACT = {
 
 
 def _lines(trial: Trial) -> tuple[str, ...]:
-    return tuple(stop_lines(trial.stop) if trial.stop else run_lines(trial.run) if trial.run else ())
+    return tuple(
+        stop_lines(trial.stop) if trial.stop else run_lines(trial.run) if trial.run else trial.page_error
+    )
 
 
 def _culprits(s: Snapshot, b: Bisection) -> Finding:
@@ -50,7 +52,7 @@ def _culprits(s: Snapshot, b: Bisection) -> Finding:
         "fail",
         " ".join(sentences),
         (*_lines(b.shown), proof),
-        _(_IMPACT[b.kind]),
+        _("The page does not finish loading.") if b.shown.page_error else _(_IMPACT[b.kind]),
         tuple(steps),
         subjects=tuple(dict.fromkeys(name for group in b.groups for name in group)),
         repair_id="disable-node",

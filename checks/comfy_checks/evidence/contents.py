@@ -90,6 +90,8 @@ class Checkout:
     refused: bool = False
     # Its folder, if any of this is wrong.
     folder: str | None = None
+    # The files of ComfyUI's code that git lists and that are gone or empty. None if there is no such list.
+    lost: list[str] | None = None
 
 
 @plain_data

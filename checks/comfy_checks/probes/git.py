@@ -7,8 +7,9 @@ import os
 import re
 import struct
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..core.text import read_text
 from ..evidence.contents import Checkout
@@ -21,6 +22,11 @@ _CONFLICT = re.compile(rb"(?ms)^<{7} .*?^={7}\r?$.*?^>{7} ")
 _CORE = "api_server app comfy comfy_api comfy_api_nodes comfy_config comfy_execution comfy_extras middleware utils"
 # A younger lock probably belongs to a git that is still running.
 _LOCK_SECONDS = 10
+
+
+class _Tracked(NamedTuple):
+    unmerged: bool
+    size: int
 
 
 def _text(path: Path) -> str:
@@ -53,8 +59,8 @@ def _changed_at(path: Path) -> float:
     return path.stat().st_mtime if os.path.exists(path) else 0  # noqa: PTH110
 
 
-def _read_index(git: Path, hash_size: int) -> dict[str, bool]:
-    """List the files that git tracks, each with whether it is unmerged. See `git help format-index`."""
+def _read_index(git: Path, hash_size: int) -> dict[str, _Tracked]:
+    """List the files that git tracks. See `git help format-index`."""
     data, files, name, at = _bytes(git / "index"), {}, b"", 12
     try:
         version, count = struct.unpack_from(">II", data, 4)
@@ -69,11 +75,27 @@ def _read_index(git: Path, hash_size: int) -> dict[str, bool]:
                 kept, start = name[: len(name) - cut], start + 1 + long
             end = data.index(b"\0", start)
             name = kept + data[start:end]
-            files[name.decode(errors="replace")] = bool(flags & 0x3000)
+            files[name.decode(errors="replace")] = _Tracked(
+                bool(flags & 0x3000), *struct.unpack_from(">I", data, at + 36)
+            )
             at = end + 1 if version == 4 else end + 8 - (end - at) % 8
     except (struct.error, ValueError, IndexError):
         return {}
     return files
+
+
+def _lost(folder: Path, tracked: dict[str, _Tracked]) -> list[str]:
+    """The files of ComfyUI's code that had content, and are now gone or empty."""
+
+    def is_code(name: str) -> bool:
+        top, slash, _rest = name.partition("/")
+        return top in _CORE.split() if slash else name.endswith(".py")
+
+    return [
+        name
+        for name, entry in tracked.items()
+        if entry.size and is_code(name) and not ((path := folder / name).is_file() and path.stat().st_size)
+    ]
 
 
 def _marked(folder: Path, names: Iterable[str]) -> list[str]:
@@ -95,7 +117,7 @@ def _pull_refused(git: Path, head: str) -> bool:
     return _changed_at(git / "ORIG_HEAD") >= _changed_at(git / "FETCH_HEAD")
 
 
-def read_checkout(folder: Path, code: Iterable[str] = ()) -> Checkout:
+def read_checkout(folder: Path, code: Sequence[str] = ()) -> Checkout:
     """Read a folder's commit, and what an update left half done. The files in `code` are searched for conflicts."""
     git = _git_folder(folder)
     if not (head := _text(git / "HEAD").strip()):
@@ -108,7 +130,7 @@ def read_checkout(folder: Path, code: Iterable[str] = ()) -> Checkout:
     origin = re.search(r'\[remote "origin"\][^\[]*?\burl *= *(.+)', _text(shared / "config"))
     marks = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase"}
     tracked = _read_index(git, len(head) // 2)
-    unmerged = [name for name, conflict in tracked.items() if conflict]
+    unmerged = [name for name, entry in tracked.items() if entry.unmerged]
     lock = git / "index.lock"
     found = Checkout(
         head[:_SHORT] if re.fullmatch(_COMMIT, head) else None,
@@ -119,6 +141,7 @@ def read_checkout(folder: Path, code: Iterable[str] = ()) -> Checkout:
         str(lock) if 0 < _changed_at(lock) < time.time() - _LOCK_SECONDS else None,
         _pull_refused(git, head),
     )
+    found.lost = _lost(folder, tracked) if tracked and code else None
     if found.unfinished or found.unmerged or found.marked or found.lock or found.refused:
         found.folder = str(folder)
     return found
@@ -140,4 +163,4 @@ def probe(v: Visit) -> None:
     if root := v.target.root:
         patterns = ["*.py", "requirements.txt", *(f"{name}/**/*.py" for name in _CORE.split())]
         code = (path.relative_to(root).as_posix() for pattern in patterns for path in root.glob(pattern))
-        v.s.checkout = read_checkout(root, code)
+        v.s.checkout = read_checkout(root, list(code))

@@ -86,7 +86,7 @@ def _ask(v: Visit, server: Server, read: LogReader) -> Trial:
     return trial
 
 
-def _load_page(started: Started, server: Server) -> None:
+def load_page(started: Started, server: Server) -> None:
     """Ask for the page and its list of nodes as a browser does, and note what ComfyUI fails to give."""
     record, began = started.record, started.record.output.stat().st_size
     try:
@@ -118,7 +118,7 @@ def _trial(v: Visit, read: LogReader) -> Trial:
     with trial_start(v.target, v.runner, None if v.s.start_asked else [], on_pack) as started:
         trial = started.trial
         if started.server:
-            _load_page(started, started.server)
+            load_page(started, started.server)
             if v.workflow and not v.workflow.server:
                 v.workflow.ask_trial(started.server, v.runner.timeout)
         trial.log, trial.backends = printed_log(started, read), _backends(started.record.printed(0, 65536))

@@ -51,6 +51,7 @@ def _judge(v: Visit, request: WorkflowRequest, workflow: Workflow, heard: Heard,
         Path(s.install.base) if s.install else None,
         Path(s.python.site_packages) if s.python else None,
         packs_left_out=trial is not None and not s.start_asked,
+        held_back=trial.held_back if trial else (),
     )
     workflow.missing_nodes, workflow.packs_left_out = search.missing(heard.unknown), search.any_untried
     workflow.invalid, workflow.unseen_files = heard.invalid, heard.unseen_files
@@ -61,7 +62,7 @@ def _judge(v: Visit, request: WorkflowRequest, workflow: Workflow, heard: Heard,
 def _judge_trial(v: Visit, request: WorkflowRequest, workflow: Workflow, trial: Trial) -> None:
     if isinstance(request.from_trial, Heard):
         _judge(v, request, workflow, request.from_trial, trial)
-    elif stop := trial.stop:
+    elif (stop := trial.stop) and stop.pack not in trial.held_back:
         workflow.does_not_start, workflow.unasked = True, [*filter(None, [stop.pack]), *stop.lines]
     else:
         workflow.unasked = [str(request.from_trial or trial.obstacle or "")]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ...core.text import last_lines, printable
@@ -39,9 +39,11 @@ class NodeSearch:
         site_packages: Path | None,
         *,
         packs_left_out: bool = False,
+        held_back: Collection[str] = (),
     ) -> None:
         self.answers, self.flags, self.old_log, self.packs_left_out = answers, flags, old_log, packs_left_out
-        self.loads = {load.name: load for load in loads}
+        self.held_back = held_back
+        self.loads = {load.name: load for load in loads if load.name not in held_back}
         self.packs = disk_packs(answers.folders["custom_nodes"]) if answers.on_this_disk else []
         self.maps = map_files(base, site_packages, (pack.path for pack in self.packs))
 
@@ -65,15 +67,17 @@ class NodeSearch:
 
     def _is_untried(self, pack: DiskPack) -> bool:
         """Tell whether the reader's own start would load a pack that this one left out."""
-        return self.packs_left_out and not (pack.disabled or self.flags.hides_pack(pack.path.name))
+        left_out = self.packs_left_out or pack.path.name in self.held_back
+        return left_out and not (pack.disabled or self.flags.hides_pack(pack.path.name))
 
     @functools.cached_property
     def any_untried(self) -> bool:
-        return any(self._is_untried(pack) and pack.path.name != _OWN_PACK for pack in self.packs)
+        untried = (self._is_untried(pack) and pack.path.name != _OWN_PACK for pack in self.packs)
+        return bool(self.held_back) or any(untried)
 
     def _place(self, node: MissingNode, pack: DiskPack) -> None:
         node.pack, node.address, node.core = pack.path.name, None, False
-        if self._is_loaded(pack):
+        if self._is_loaded(pack) and pack.path.name not in self.held_back:
             node.state = "loaded"
         elif self._is_untried(pack):
             node.state = "untried"

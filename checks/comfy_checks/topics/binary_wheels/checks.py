@@ -180,6 +180,15 @@ def _missing_module(package: str, failure: Failure) -> str | None:
     return found[1] if found and not found[1].startswith(package.replace("-", "_")) else None
 
 
+def _damaged_library(s: Snapshot, package: str, failure: Failure) -> str | None:
+    """Another package whose own library did not load, and so stopped the import."""
+    found = re.search(
+        r"ImportError: \S*site-packages/(\w+)/\S+: (?:invalid ELF|file too short)", " ".join(failure.lines)
+    )
+    name = package_of(found[1]) if found else package
+    return name if name not in (package, "torch", *PACKAGES) and s.version_of(name) else None
+
+
 def _explained(s: Snapshot, package: str, failure: Failure) -> bool:
     """Another check reports the cause."""
     needed = package_of(_missing_module(package, failure) or "")
@@ -231,6 +240,13 @@ def imports(s: Snapshot) -> Result:
     broken = [name for name, failure in ours.items() if failure.kind != "timeout"]
     summary = _("These cannot be imported: {names}.", names=", ".join(broken))
     result = _verdict(s, broken, summary, seen, "native-crash" if crashed else _PROBLEM)
+    if all(damaged := {_damaged_library(s, name, ours[name]) for name in broken}):
+        exact = sorted(f"{name}=={s.version_of(name)}" for name in damaged if name)
+        fix = [
+            _("Close ComfyUI and install them again:"),
+            shell.pip(s, "install", "--force-reinstall", "--no-deps", *exact),
+        ]
+        return replace(result, fix=fix, repair=None)
     if all(_missing_module(name, ours[name]) for name in broken):
         fix = [_("A package that it needs is missing. This lists what is absent:"), shell.pip(s, "check")]
         return replace(result, fix=fix)

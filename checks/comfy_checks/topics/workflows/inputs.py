@@ -70,7 +70,7 @@ def inputs(s: Snapshot) -> Result:
     doubts = [_name(one) for one in invalid if workflow(s).packs_left_out and one.fault == "choice"]
     invalid = [one for one in invalid if not (doubts and one.fault == "choice")]
     if not invalid and doubts:
-        raise Skip(not_judged(doubts))
+        raise Skip(not_judged(s, doubts))
     if not invalid and (unseen := workflow(s).unseen_files):
         raise Skip(
             _(
@@ -94,7 +94,7 @@ def inputs(s: Snapshot) -> Result:
         impact,
         [
             *dict.fromkeys(_(_FAULTS[found.fault][1]) for found in invalid),
-            *([not_judged(doubts)] if doubts else []),
+            *([not_judged(s, doubts)] if doubts else []),
         ],
         subjects=[
             name

@@ -159,7 +159,7 @@ def nodes(s: Snapshot) -> Result:
     steps = [
         *(_(_ALSO[n.flag], flag=n.flag) for n in missing if n.turned_off == "perhaps" and n.flag in _ALSO),
         *(_(_CAUSES[cause][1], flag=group[0].flag) for (cause, _pack), group in groups.items()),
-        *([not_judged(untried)] if untried else []),
+        *([not_judged(s, untried)] if untried else []),
     ]
     return Result(
         "fail",
