@@ -186,10 +186,11 @@ def test_a_dropped_workflow_can_be_examined_again(use, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({"1": {"class_type": "Gone", "inputs": {}}}))
 
     def script():
-        first = yield
-        assert shows(first, "workflow.nodes:") and shows(
-            (yield "Examine the workflow again"), "workflow.nodes:"
-        )
+        yield
+        assert "Load your node packs" in " ".join(sys.stderr.getvalue().split())
+        assert shows((yield "0\n"), "workflow.nodes:")
+        yield "Examine the workflow again"
+        assert shows((yield "1\n"), "workflow.nodes:")
         (tmp_path / "a.json").unlink()
         yield "Examine the workflow again"
         assert "a.json" in sys.stderr.getvalue().rpartition("comfy-checks: ")[2]
