@@ -27,6 +27,14 @@ class Answers:
     results: dict[str, Any] = field(default_factory=dict)
     failures: dict[str, Failure] = field(default_factory=dict)
 
+    def take(self, event: dict[str, Any]) -> bool:
+        """Keep a job's result or error. False for any other event."""
+        if "result" in event:
+            self.results[event["job"]] = event["result"]
+        elif "error" in event:
+            self.failures[event["job"]] = Failure("error", last_lines(event["error"]))
+        return "result" in event or "error" in event
+
     def get(self, job: str, kind: type[T]) -> T | None:
         if job not in self.results:
             return None
@@ -98,11 +106,9 @@ class Child:
                 stream.seek(before + len(complete))
                 for event in map(json.loads, complete.splitlines()):
                     current, started = None, True
-                    if "result" in event:
-                        answers.results[event["job"]] = event["result"]
-                    elif "error" in event:
-                        answers.failures[event["job"]] = Failure("error", last_lines(event["error"]))
-                    elif "spoiled" in event:
+                    if answers.take(event):
+                        continue
+                    if "spoiled" in event:
                         spoiled_by = event["job"]
                     else:
                         current = event["job"]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ..core.i18n import N_, _
 from ..evidence.contents import WheelImport
 from ..evidence.install import Kitchen, TorchGpus, TorchImport
@@ -26,11 +24,16 @@ def jobs_for(visit: Visit) -> list[Job]:
     return [(_TORCH, []), *later]
 
 
-def take_from_trial(visit: Visit, results: dict[str, Any], noise: list[str]) -> None:
-    """Use the answers that a trial start gave, if every job worked. A failure is clearer in a fresh process."""
-    if all(job in results for job, _needs in jobs_for(visit)):
-        results[_TORCH]["noise"] = noise
-        _take(visit, Answers(results))
+def take_from_trial(visit: Visit, answers: Answers, noise: list[str]) -> None:
+    """Use the answers of a trial start, unless a job failed for more than an absent package. A fresh process shows that better."""
+    absent = [
+        job for job, failure in answers.failures.items() if "No module named" in " ".join(failure.lines)
+    ]
+    if _TORCH in answers.results and all(
+        job in (*answers.results, *absent) for job, _needs in jobs_for(visit)
+    ):
+        answers.results[_TORCH]["noise"] = noise
+        _take(visit, answers)
 
 
 def probe(visit: Visit) -> None:

@@ -20,7 +20,7 @@ from ...evidence.redact import secret_remover
 from ...evidence.trial import Stop, Trial
 from ..comfyui import child_for
 from ..install import Target
-from ..jobs import Job, unpack
+from ..jobs import Answers, Job, unpack
 from ..runner import Runner
 from ..server import Server, ServerError
 from .guard import guarded
@@ -104,8 +104,8 @@ class Started:
             self.trial.stop = self.stop(self.runner.timeout)
         self.trial.packs, self.trial.packs_watched = list(record.packs.values()), record.watching
 
-    def run_jobs(self, jobs: Sequence[Job]) -> dict[str, Any]:
-        """Run jobs of `child` inside ComfyUI, which then ends. Gives the results of those that worked."""
+    def run_jobs(self, jobs: Sequence[Job]) -> Answers:
+        """Run jobs of `child` inside ComfyUI, which then ends."""
         events, draft = self.record.folder / "jobs.jsonl", self.record.folder / "jobs.draft"
         events.touch()
         draft.write_text(json.dumps({"jobs": jobs, "events": str(events)}), "utf-8")
@@ -113,9 +113,11 @@ class Started:
         deadline = time.monotonic() + self.runner.timeout
         while not self.over() and time.monotonic() < deadline:
             time.sleep(0.02)
+        answers = Answers()
         # The last line may be unfinished.
-        answers = map(json.loads, events.read_bytes().split(b"\n")[:-1])
-        return {answer["job"]: answer["result"] for answer in answers if "result" in answer}
+        for line in events.read_bytes().split(b"\n")[:-1]:
+            answers.take(json.loads(line))
+        return answers
 
     def compare_packages(self) -> None:
         self.trial.removed, self.trial.added = self.record.changed_packages()

@@ -127,8 +127,8 @@ def _trial(v: Visit, read: LogReader) -> Trial:
                 trial.run = run_workflow(started, WITHOUT_A_MODEL, v.runner.timeout)
             # Node packs may have changed the libraries, so after them those are imported afresh.
             if "torch" in v.parts and not v.s.start_asked:
-                results = started.run_jobs(torch_import.jobs_for(v))
-                torch_import.take_from_trial(v, results, started.record.torch_noise)
+                answers = started.run_jobs(torch_import.jobs_for(v))
+                torch_import.take_from_trial(v, answers, started.record.torch_noise)
     return trial
 
 
