@@ -40,7 +40,7 @@ def _mention_start(options: argparse.Namespace, s: Snapshot) -> None:
         terminal.line(console, _("Your node packs were not loaded."))
     else:
         terminal.line(console, _("Your node packs were not loaded. To try them too, which runs their code:"))
-        terminal.command_line(console, shell.again(s, "doctor", "--start"))
+        terminal.command_line(console, shell.doctor(s, "--start", *([f"--workflow={s.workflow.file}"] if s.workflow else [])))
 
 
 def _show(options: argparse.Namespace, report: Report) -> None:
