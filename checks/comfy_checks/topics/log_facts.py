@@ -123,7 +123,7 @@ FACTS = (
     ),
     Fact(
         "custom_nodes",
-        text("Skipping loading of custom nodes", "due to disable_all_custom_nodes"),
+        comfyui("Skipping loading of custom nodes", "due to disable_all_custom_nodes"),
         {
             "Skipping loading of custom nodes": "off",
             "Skipping example due to disable_all_custom_nodes": "off",

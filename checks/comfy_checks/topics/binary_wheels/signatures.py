@@ -283,7 +283,7 @@ SIGNATURES = (
             "got prompt\nPress any key to continue . . .",
             "got prompt\n请按任意键继续. . .",
         ),
-        decided_by=("wheels.imports",),
+        decided_by=("wheels.imports", "oom.swap"),
         weight="fatal",
         rank=SYMPTOM,
         within=r"\nin (?:run|start, banner)",

@@ -32,6 +32,7 @@ def _described(file: SettingsFile) -> str:
     "settings",
     section="settings",
     needs=("install", "settings"),
+    explains=("settings-damaged",),
 )
 def settings_readable(s: Snapshot) -> Result:
     """Reads comfy.settings.json as ComfyUI does."""

@@ -136,8 +136,9 @@ SIGNATURES = (
             "Close ComfyUI and its page, and keep a copy of the file that the message names: the page saves "
             "the defaults over it. If it already has, only a backup has the old settings."
         ),
-        text("The user settings file is corrupted"),
+        comfyui("The user settings file is corrupted"),
         ("The user settings file is corrupted: user/default/comfy.settings.json",),
+        decided_by=("settings.readable",),
         weight="warning",
     ),
     Signature(

@@ -151,7 +151,7 @@ def conflicts(s: Snapshot) -> Result:
     _PROBLEM,
     section="requirements",
     needs=("python", "nodes"),
-    explains=("node-missing-module", "node-dependency"),
+    explains=("node-missing-module", "node-dependency", "node-import-caught"),
     same=("node_pack", "module"),
 )
 def requirements(s: Snapshot) -> Result:

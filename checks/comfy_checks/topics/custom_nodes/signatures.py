@@ -129,6 +129,7 @@ SIGNATURES = (
                 "ImportError: cannot import name 'Model' from 'example'",
             )
         ),
+        decided_by=("nodes.requirements",),
         weight="warning",
         rank=GENERAL,
         # The traceback begins in the pack, so the pack caught the error.

@@ -60,7 +60,7 @@ def require_all_read(s: Snapshot, models: Models) -> None:
     _PROBLEM,
     section="model-file",
     needs=("install", "paths", "models"),
-    explains=("model-damaged", "model-cut-short"),
+    explains=("model-damaged", "model-cut-short", "hostbuffer"),
 )
 def intact(s: Snapshot) -> Result:
     """Compares each file's header with its size. No weights are read, and nothing is unpickled."""

@@ -78,7 +78,7 @@ def pinning(s: Snapshot) -> Result:
     section="system-memory",
     needs=("memory",),
     background=True,
-    explains=("page-file",),
+    explains=("page-file", "oom-killed", "ram-exhausted", "silent-exit"),
 )
 def swap(s: Snapshot) -> Result:
     """Windows refuses memory beyond RAM plus the page file, even while RAM looks free."""

@@ -244,6 +244,7 @@ def reserve(s: Snapshot) -> Result:
     section="other-programs",
     needs=("gpu",),
     vendors=NVIDIA,
+    explains=("cuda-oom", "oom-unloaded", "dynamic-vram"),
 )
 def other_processes(s: Snapshot) -> Result:
     """Under Windows or WSL, or in a container, the driver gives only the total. Close ComfyUI first."""

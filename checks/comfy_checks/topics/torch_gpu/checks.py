@@ -39,7 +39,7 @@ from ..symptoms import more_time, more_time_first
     vendors=NVIDIA,
     stops_start=True,
     settles=("driver-missing",),
-    explains=("torch-sees-no-gpu", "driver-crash", "silent-start"),
+    explains=("torch-sees-no-gpu", "driver-crash", "silent-start", "torch-device-failed"),
 )
 def driver_present(s: Snapshot) -> Result:
     """Asks the driver itself, through NVML, so the answer does not depend on torch."""
@@ -211,7 +211,7 @@ def _build_for_other_vendor(s: Snapshot, build: TorchBuild) -> Result:
     requires=("torch.imports",),
     stops_start=True,
     settles=("torch-cpu-build",),
-    explains=("torch-sees-no-gpu", "driver-missing"),
+    explains=("torch-sees-no-gpu", "driver-missing", "torch-device-failed"),
 )
 def torch_build(s: Snapshot) -> Result:
     """Reads the build tag. A node's requirements or a plain upgrade can bring the CPU build."""
@@ -290,7 +290,7 @@ def driver_version(s: Snapshot) -> Result:
     also=("launch-flags",),
     stops_start=True,
     settles=("driver-missing", "torch-sees-no-gpu"),
-    explains=("driver-crash", "silent-start"),
+    explains=("driver-crash", "silent-start", "torch-device-failed"),
     hidden_by=("CUDA_VISIBLE_DEVICES",),
 )
 def torch_sees_gpu(s: Snapshot) -> Result:

@@ -68,6 +68,7 @@ SIGNATURES = (
         (),
         (),
         samples=raised_in("main.py:<module> comfy/model_management.py:get_torch_device", ""),
+        decided_by=("driver.present", "torch.build", "torch.sees-gpu"),
         rank=SYMPTOM,
         structural=True,
         within=r"main\.py:<module>[\s\S]*model_management\.py:get_torch_device\n[\s\S]*\ncut short",

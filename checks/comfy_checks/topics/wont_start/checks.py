@@ -208,7 +208,7 @@ def _blocked(s: Snapshot, port: Port) -> Result:
     requires=("flags.accepted",),
     stops_start=True,
     settles=("port-taken", "port-refused"),
-    explains=("database-locked",),
+    explains=("database-locked", "database-in-use"),
     transient=True,
 )
 def port_free(s: Snapshot) -> Result:

@@ -31,11 +31,7 @@ def _cost(s: Snapshot) -> tuple[Status, str]:
     section="database",
     needs=("install", "database"),
     stops_start=True,
-    explains=(
-        "database-failed",
-        "database-fatal",
-        "database-unusable",
-    ),
+    explains=("database-failed", "database-fatal", "database-unusable", "database-unwritable"),
 )
 def database_opens(s: Snapshot) -> Result:
     """Has SQLite check the file without writing, and compares its revision with this ComfyUI's migrations."""

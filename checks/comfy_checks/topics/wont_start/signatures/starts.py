@@ -171,6 +171,7 @@ SIGNATURES = (
         text("ASSETS_STARTUP_FAILED: {locked|not_writable|path_blocked}"),
         ("ASSETS_STARTUP_FAILED: not_writable",),
         samples=("ASSETS_STARTUP_FAILED: locked", "ASSETS_STARTUP_FAILED: path_blocked"),
+        decided_by=("database.opens",),
         weight="fatal",
     ),
     Signature(
@@ -189,6 +190,7 @@ SIGNATURES = (
         N_("Close the other ComfyUI. To run two on purpose, give each its own --port and --database-url."),
         text("ASSETS_STARTUP_FAILED: in_use"),
         ("ASSETS_STARTUP_FAILED: in_use",),
+        decided_by=("port.free",),
         weight="fatal",
     ),
     Signature(
