@@ -10,7 +10,8 @@ from ..log_marks import CORE_NODES_FOLDER
 _NO_NODE = r"^(?![\s\S]*custom_nodes)[\s\S]*\nat (?:[^\n]*/)?main\.py:<module>"
 _INSTALL = N_(
     "Install the node's requirements.txt with the Python that runs ComfyUI, after checking that it "
-    "would not replace torch. A module's name is not always its package's name."
+    "would not replace torch. If the module is still missing, the pack's page says where to get it: a "
+    "package of the same name may be another project."
 )
 _NEEDS_PACKAGE = N_("A node says that a package which it needs is missing or did not load.")
 _NOT_LOADED = N_("A custom node failed to load.")
