@@ -13,6 +13,15 @@ from comfy_checks.logs.signature import Signature
 from comfy_checks.topics.signatures import rule_set
 
 from ..sections import HEADING, messages_in, text_of
+from .flag_lint import unknown_flags
+
+
+def _advice(text: str) -> str:
+    """One step as HTML, in which each flag of a release newer than those checked is marked as such."""
+    shown, note = html.paragraph(text), _("newer than the releases checked; unverified")
+    for flag in unknown_flags(text):
+        shown = shown.replace(flag, f'<span class="unverified">{flag} ({note})</span>')
+    return shown
 
 
 def _entry(signature: Signature) -> str:
@@ -20,7 +29,7 @@ def _entry(signature: Signature) -> str:
     parts = [
         f"<p><b>{escape(_(signature.summary))}</b></p>",
         f"<pre><code>{examples}</code></pre>" if examples else "",
-        *map(html.paragraph, advice_of(signature)),
+        *map(_advice, advice_of(signature)),
     ]
     return f'<div data-message="{signature.id}">{"".join(parts)}</div>'
 
