@@ -16,11 +16,11 @@ from .notebooks import DOCS
 
 
 def main(comfyui: str) -> None:
-    report = diagnose(comfyui, only="comfy-kitchen", lang="en")
+    report = diagnose(comfyui, lang="en")
     console = Console(record=True, width=100, file=io.StringIO(), force_terminal=True)
     terminal.show_rows(console, subject_rows(report._snapshot))
     terminal.show_findings(console, report.findings, everything=False)
-    picture = console.export_svg(title="comfy-checks doctor --only=comfy-kitchen")
+    picture = console.export_svg(title="comfy-checks doctor")
     # rich would have the picture load its font from another host.
     (DOCS / "doctor.svg").write_bytes(re.sub(r"@font-face \{.*?\}", "", picture, flags=re.S).encode())
 

@@ -9,6 +9,13 @@ from comfy_checks.evidence.facts import DynamicVram, Gate, Pinning
 from comfy_checks.knowledge.releases import recorded
 
 PROGRAM = Path(__file__).parent / "trial/program"
+# Run by hand, it ends at once, unless `serving.make_serving` has taken the condition away.
+_SERVES_IN_A_TRIAL = [
+    "import os",
+    "if 'COMFY_CHECKS_TRIAL' in os.environ:",
+    "    import server",
+    "    server.start()",
+]
 _TYPES = {"int": "int", "float": "float"}
 
 
@@ -101,7 +108,7 @@ def make_comfyui(folder, release="0.31.0", *, requirements=None):
     facts, folder = recorded(release), Path(folder)
     pins = [name + pin for name, pin in facts.pins.items() if requirements is None or name in requirements]
     files = {
-        "main.py": [*_main(facts), "import server", "server.start()"],
+        "main.py": [*_main(facts), *_SERVES_IN_A_TRIAL],
         **{source.name: source.read_text("utf-8").splitlines() for source in PROGRAM.glob("*.py")},
         "comfyui_version.py": [f'__version__ = "{release}"'],
         "requirements.txt": pins,

@@ -16,6 +16,7 @@ from comfy_checks.evidence import machine as m
 from comfy_checks.evidence import page as p
 from comfy_checks.evidence.facts import Parser
 from comfy_checks.evidence.snapshot import Snapshot
+from comfy_checks.evidence.trial import Trial, WorkflowRun
 from comfy_checks.knowledge.published import PYPI, record
 from comfy_checks.knowledge.releases import recorded
 from comfy_checks.probes import recorded_parser
@@ -179,6 +180,8 @@ def _build_portable() -> Snapshot:
         ports=[c.Port("127.0.0.1", 8188, "free")],
         database=c.Database("sound", OUTER + r"\ComfyUI\user\comfyui.db"),
         checkout=c.Checkout(),
+        unwritable={},
+        trial=Trial(14.0, packs_watched=True, run=WorkflowRun("done")),
         package_files=c.PackageFiles(96),
         package_imports={},
         wheels={"torchvision": c.WheelImport(), "torchaudio": c.WheelImport()},

@@ -33,11 +33,7 @@ def replaces_a_core_function(s: Snapshot) -> None:
     there(s.trial).run = WorkflowRun("error", "ImageScale", "TypeError", [line])
 
 
-def all_writable(s: Snapshot) -> None:
-    s.unwritable = {}
-
-
-@fault("folders.writable", setup=all_writable)
+@fault("folders.writable")
 def output_on_a_drive_that_is_gone(s: Snapshot) -> None:
     s.unwritable = {"output": "E:\\"}
 

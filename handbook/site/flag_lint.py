@@ -18,6 +18,7 @@ _OTHER_PROGRAMS = {
         "--dry-run",
         "--force-reinstall",
         "--index-url",
+        "--extra-index-url",
         "--no-deps",
         "--upgrade",
         "--only-binary",
@@ -26,6 +27,8 @@ _OTHER_PROGRAMS = {
     ),
     *(
         "--abort",
+        "--quit",
+        "--update",
         "--version",
         "--help",
         "--push",

@@ -7,6 +7,7 @@ import pytest
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.install import Failure, Package
 from handbook.examples.machines import portable, set_flags
+from tests.repairs import wheels
 
 from .installs import write
 
@@ -50,7 +51,8 @@ def test_a_build_for_another_torch_is_reported_once(install, flags, status):
 def test_torch_is_imported_once_and_not_at_all_by_quick(install):
     count = install.root / "imports"
     write(
-        install.site / "torch/__init__.py", f"__version__ = '2.13.0'\nprint(file=open({str(count)!r}, 'a'))"
+        install.site / "torch/__init__.py",
+        f"{wheels.torch()['torch/__init__.py']}print(file=open({str(count)!r}, 'a'))",
     )
     for name in ("torchvision", "torchaudio", "nunchaku"):
         install.add(name, "1.0", code="import torch")

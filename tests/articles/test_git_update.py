@@ -55,7 +55,7 @@ def run(folder, commands):
         git(folder, *command.split(), check=False)
 
 
-@pytest.mark.proves(CHECK)
+@pytest.mark.proves("update.finished")
 @pytest.mark.parametrize(
     ("commands", "left"),
     [

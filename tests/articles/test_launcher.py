@@ -48,7 +48,7 @@ def follow(found):
         subprocess.run(command, shell=True, check=True)
 
 
-@pytest.mark.proves(CHECK)
+@pytest.mark.proves("launcher.runs")
 @pytest.mark.parametrize("copied", [False, True])
 @pytest.mark.parametrize("uv", [False, True])
 def test_a_venv_that_was_moved_or_copied(tmp_path, copied, uv):

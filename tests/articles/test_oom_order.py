@@ -12,6 +12,8 @@ from tests.standin import make_comfyui
 
 LOGS = Path(__file__).parent.parent / "logs/fixtures"
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the launcher here is a shell script")
+# This machine's memory, and the stand-in's lack of torch.
+OTHERS = ("system-memory", "torch-no-cuda")
 
 
 def launch(root, flags, **options):
@@ -19,7 +21,7 @@ def launch(root, flags, **options):
     (root / "run.sh").write_text(f"'{bare_python()}' -B main.py {flags}\n")
     started = subprocess.run(["sh", "run.sh"], cwd=root, capture_output=True, text=True, check=False)
     report = diagnose(root, only="oom-order", quick=True, **options)
-    ours = [f for f in report.findings if f.status in ("fail", "warn") and f.problem != "system-memory"]
+    ours = [f for f in report.findings if f.status in ("fail", "warn") and f.problem not in OTHERS]
     return started, [finding.check for finding in ours]
 
 

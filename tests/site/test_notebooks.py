@@ -96,7 +96,7 @@ def test_findings_name_settings_and_not_options(code, tmp_path):
     snapshot.install = None
     store.save(snapshot, tmp_path / "machine.json")
     report = examine("", snapshot=tmp_path / "machine.json", lang=code)
-    assert "START = True" in report["start.completes"].summary
+    assert "START = True" in report["start.packs"].summary
     assert "COMFYUI" in report._repr_html_() and "--comfyui" not in report._repr_html_()
 
 

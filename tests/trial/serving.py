@@ -18,6 +18,8 @@ LOADS = "NODE_CLASS_MAPPINGS = {}\n"
 def make_serving(folder, release="0.31.0", packs=None):
     """`packs` gives each pack's code, to which an empty list of nodes is added unless it has one."""
     root = make_comfyui(folder, release, requirements=())
+    with (root / "main.py").open("a", encoding="utf-8") as main:
+        main.write("import server\nserver.start()\n")
     for name, code in (packs or {}).items():
         add_pack(root, name, code)
     return root

@@ -79,6 +79,8 @@ class Workflow:
     this_install: bool = True
     # There are node packs that the trial start did not load, since the reader did not ask for that.
     packs_left_out: bool = False
+    # The node packs that failed after the trial had kept them from changing packages.
+    held_back: list[str] = field(default_factory=list)
     missing_nodes: list[MissingNode] | None = None
     missing_models: list[MissingModel] | None = None
     invalid: list[InvalidInput] | None = None

@@ -51,7 +51,7 @@ def _judge(v: Visit, request: WorkflowRequest, workflow: Workflow, heard: Heard,
         Path(s.install.base) if s.install else None,
         Path(s.python.site_packages) if s.python else None,
         packs_left_out=trial is not None and not s.start_asked,
-        held_back=trial.held_back if trial else (),
+        held_back=workflow.held_back,
     )
     workflow.missing_nodes, workflow.packs_left_out = search.missing(heard.unknown), search.any_untried
     workflow.invalid, workflow.unseen_files = heard.invalid, heard.unseen_files
@@ -60,6 +60,7 @@ def _judge(v: Visit, request: WorkflowRequest, workflow: Workflow, heard: Heard,
 
 
 def _judge_trial(v: Visit, request: WorkflowRequest, workflow: Workflow, trial: Trial) -> None:
+    workflow.held_back = trial.held_back
     if isinstance(request.from_trial, Heard):
         _judge(v, request, workflow, request.from_trial, trial)
     elif (stop := trial.stop) and stop.pack not in trial.held_back:

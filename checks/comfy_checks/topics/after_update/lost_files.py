@@ -23,6 +23,7 @@ _MOST = 100
     needs=("install", "checkout"),
     uses=("programs",),
     requires=("update.finished",),
+    explains=("core-node-import", "requirements-behind"),
     background=True,
 )
 def files_whole(s: Snapshot) -> Result:

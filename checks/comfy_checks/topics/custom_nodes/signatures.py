@@ -186,7 +186,7 @@ SIGNATURES = (
         ),
         decided_by=("nodes.folders",),
         rank=SYMPTOM,
-        unless=rf"^Cannot import {CORE_NODES_FOLDER}",
+        unless=rf"^(?:Cannot import|Skip) {CORE_NODES_FOLDER}",
         explained_by=(
             "host-compiler",
             "python-headers",

@@ -26,8 +26,8 @@ def untried_types(s: Snapshot) -> list[str]:
 
 
 def not_judged(s: Snapshot, names: list[str]) -> str:
-    if s.trial and s.trial.held_back:
-        return held_back(s.trial.held_back)
+    if packs := workflow(s).held_back:
+        return held_back(packs)
     return _(
         "The node packs were not loaded, so these were not judged: {names}. "
         "For the full answer, start ComfyUI first, or add --start to run the packs in a trial.",
@@ -45,5 +45,5 @@ def answered(s: Snapshot, part: T | None) -> T:
     """A part of the workflow's evidence that only ComfyUI itself can give."""
     if workflow(s).does_not_start:
         raise Blocked(_("ComfyUI did not start."), "workflow.nodes")
-    why = held_back(s.trial.held_back) if s.trial and s.trial.held_back else " ".join(workflow(s).unasked)
+    why = held_back(packs) if (packs := workflow(s).held_back) else " ".join(workflow(s).unasked)
     return need(part, _("ComfyUI could not be asked which nodes it has. {why}", why=why).strip())

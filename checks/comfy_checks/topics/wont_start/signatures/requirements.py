@@ -106,10 +106,14 @@ SIGNATURES = (
         comfyui(
             "Cannot import {folder}{core_file} module for custom nodes:",
             "Error while calling comfy_entrypoint in {folder}{core_file}: ",
+            "Skip {folder}{core_file} module for custom nodes due to the lack of",
             folder=CORE_NODES_FOLDER,
         ),
         ("Cannot import comfy_extras/nodes_example.py module for custom nodes: invalid syntax",),
-        samples=("Error while calling comfy_entrypoint in comfy_extras/nodes_example.py: division by zero",),
+        samples=(
+            "Error while calling comfy_entrypoint in comfy_extras/nodes_example.py: division by zero",
+            "Skip comfy_extras/nodes_example.py module for custom nodes due to the lack of NODE_CLASS_MAPPINGS",
+        ),
         decided_by=("requirements.installed",),
         rank=SYMPTOM,
     ),

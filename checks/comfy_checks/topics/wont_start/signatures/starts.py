@@ -2,7 +2,7 @@
 
 from ....core.i18n import N_
 from ....logs.patterns import comfyui, text
-from ....logs.signature import ANY_ERROR, GENERAL, SYMPTOM, Signature, raised_in
+from ....logs.signature import ANY_ERROR, GENERAL, SPECIFIC, SYMPTOM, Signature, raised_in
 from ...log_advice import TRIAL_OFFER
 
 _NO_SERVER = N_("The log ends before the server is up, with no error.")
@@ -192,6 +192,24 @@ SIGNATURES = (
         ("ASSETS_STARTUP_FAILED: in_use",),
         decided_by=("port.free",),
         weight="fatal",
+    ),
+    Signature(
+        "nodes-folder-missing",
+        "start-incomplete",
+        N_("ComfyUI stopped because a folder for node packs is not there."),
+        N_(
+            "Create the folder that the message names. With --base-directory it must hold a custom_nodes folder, "
+            "even an empty one. If extra_model_paths.yaml names the folder, you can correct it there."
+        ),
+        (),
+        (),
+        samples=raised_in(
+            "main.py:<module> main.py:execute_prestartup_script",
+            "FileNotFoundError: [Errno 2] No such file or directory: '/data/custom_nodes'",
+        ),
+        rank=SPECIFIC,
+        structural=True,
+        within=r":(?:execute_prestartup_script|init_external_custom_nodes)\n(?!at )[\s\S]*raised FileNotFoundError",
     ),
     Signature(
         "database-unusable",
