@@ -81,7 +81,7 @@ class Machine:
         (self.top / "usr/lib").mkdir()
         (self.top / "usr/lib" / _VERSION).symlink_to(sysconfig.get_path("stdlib"))
         self.add_headers()
-        for link in self.python.parent.glob("python*"):
+        for link in (*self.python.parent.glob("python*"), *self.python.parent.glob("[Aa]ctivate*")):
             link.unlink()
         self.python.symlink_to(self.bin / "python3")
         put(self.root / "venv/pyvenv.cfg", f"home = {self.bin}\ninclude-system-site-packages = false\n")
