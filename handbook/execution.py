@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from comfy_checks import cli
 from comfy_checks.core.status import STATUSES, Status
+from comfy_checks.frontends import cli
 from comfy_checks.topics.registry import select
 
 from .notebooks import ROOT

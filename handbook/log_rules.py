@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from comfy_checks.core import text
-from comfy_checks.core.findings import Command
 from comfy_checks.core.i18n import N_, _
 from comfy_checks.core.makers import MAKERS
+from comfy_checks.core.steps import Command
 from comfy_checks.logs import (
     findings,
     floods,
@@ -29,7 +29,7 @@ from comfy_checks.logs import (
     wrapping,
 )
 from comfy_checks.logs.rules import UNRECOGNISED, Fact, Mark, Rule, RuleSet
-from comfy_checks.logs.signature import ANY_ERROR, NEAR, SUBJECTS, SYMPTOM, Signature
+from comfy_checks.logs.signature import ANY_ERROR, NEAR, NEAR_AN_IMPORT, SUBJECTS, SYMPTOM, Signature
 from comfy_checks.topics.signatures import rule_set
 
 from .sections import title_of
@@ -79,15 +79,15 @@ def _fields(declaration: Fact | Signature, left_out: str) -> dict[str, Any]:
     return {name: getattr(declaration, name) for name in names}
 
 
-def _steps(signature: Signature | None) -> dict[str, list[str]]:
-    steps = findings.next_steps(signature)
+def _steps(rules: RuleSet, signature: Signature | None) -> dict[str, list[str]]:
+    steps = findings.next_steps(rules, signature)
     return {"steps": list(steps), "commands": [step for step in steps if isinstance(step, Command)]}
 
 
 def _signature(rules: RuleSet, signature: Signature) -> dict[str, Any]:
     return {
-        **_fields(signature, left_out="advice patterns examples samples decided_by section downloads"),
-        **_steps(signature),
+        **_fields(signature, left_out="advice patterns examples samples section downloads"),
+        **_steps(rules, signature),
         "phases": [[phase.name, phase.within] for phase in signature.phases],
         "offers": [[_(offer.lead), offer.command] for offer in signature.offers],
         "summary": _(signature.summary),
@@ -130,6 +130,7 @@ def _rules(rules: RuleSet) -> dict[str, Any]:
         "UNRECOGNISED": UNRECOGNISED,
         "ANY_ERROR": ANY_ERROR,
         "NEAR": NEAR,
+        "NEAR_AN_IMPORT": NEAR_AN_IMPORT,
         "SYMPTOM": SYMPTOM,
         "PROGRESS": scanner.PROGRESS,
         "SUBJECTS": SUBJECTS,
@@ -144,7 +145,7 @@ def _rules(rules: RuleSet) -> dict[str, Any]:
         "structural": [signature.id for signature in rules.structural],
         "unfinished": {stage: signature.id for stage, signature in rules.unfinished.items()},
         "signatures": {signature.id: _signature(rules, signature) for signature in rules.signatures},
-        "unrecognised": _steps(None),
+        "unrecognised": _steps(rules, None),
         "outcomes": {k: [status, _(cost) if cost else ""] for k, (status, cost) in findings.OUTCOMES.items()},
         "messages": _translated(findings.MESSAGES),
         "valueLabels": _translated(findings.VALUE_LABELS),

@@ -9,8 +9,8 @@ import sys
 from rich.console import Console
 
 from comfy_checks import diagnose
-from comfy_checks.output import terminal
-from comfy_checks.output.subject import subject_rows
+from comfy_checks.frontends.output import terminal
+from comfy_checks.frontends.output.subject import subject_rows
 
 from .notebooks import DOCS
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from comfy_checks.probes import toolchain
+from comfy_checks.probes.machine import toolchain
 
 # The lab needs compilers and Wine. `nox -s lab` prepares them and names their folder here.
 collect_ignore = [] if os.environ.get("HANDBOOK_LAB") else ["lab"]

@@ -1,20 +1,20 @@
 from __future__ import annotations
 
-from dataclasses import FrozenInstanceError, field, replace
+from dataclasses import FrozenInstanceError, dataclass, field, replace
 from typing import Literal
 
 import pytest
 
-from comfy_checks.core.records import build, plain_data
+from comfy_checks.core.records import build
 
 
-@plain_data
+@dataclass
 class Card:
     name: str
     share: float | None
 
 
-@plain_data
+@dataclass
 class Machine:
     cards: list[Card] = field(default_factory=list)
     main: Card | Literal["unknown"] = "unknown"
@@ -42,7 +42,7 @@ def test_defaults_are_not_shared_and_a_frozen_record_stays_as_it_is():
     Machine().cards.append(Card("a", None))
     assert Machine(sizes={}) == Machine([], "unknown", {})
 
-    @plain_data(frozen=True)
+    @dataclass(frozen=True)
     class Size:
         width: int = 1
 

@@ -1,6 +1,6 @@
 """`python -m comfy_checks`."""
 
-from .cli import program
+from .frontends.cli import program
 
 if __name__ == "__main__":
     raise SystemExit(program())

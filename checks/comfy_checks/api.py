@@ -19,7 +19,7 @@ from .probes.install import PathLike, locate
 from .topics.registry import select
 
 if TYPE_CHECKING:
-    from .output.plots import Chart
+    from .frontends.output.plots import Chart
 
 DEFAULT_TIMEOUT = 90.0
 
@@ -47,13 +47,13 @@ class Report:
 
     def plot(self, name: str) -> Chart:
         """Draw "vram" or "backends" from a live run, or a workflow's "models", for a notebook."""
-        from .output import plots
+        from .frontends.output import plots
 
         with language(self._language):
             return plots.plot(self._snapshot, name)
 
     def to_dict(self) -> dict[str, Any]:
-        from .output.subject import subject_json
+        from .frontends.output.subject import subject_json
 
         findings = [finding.to_dict() for finding in self.findings]
         return {"schema": SCHEMA, **subject_json(self._snapshot), "findings": findings}
@@ -62,8 +62,8 @@ class Report:
         return "\n".join(f"{finding.status:4}  {finding}" for finding in self.findings)
 
     def _repr_html_(self) -> str:
-        from .output.html import report_html
-        from .output.subject import subject_rows
+        from .frontends.output.html import report_html
+        from .frontends.output.subject import subject_rows
 
         with language(self._language):
             return report_html(self.findings, subject_rows(self._snapshot))
@@ -140,7 +140,7 @@ def diagnose(
             progress(BriefStep(_("Looking for ComfyUI")))
         target, request = locate(comfyui, python, args), None
         if workflow:
-            from .probes.workflow_request import WorkflowRequest
+            from .probes.engine.workflow_request import WorkflowRequest
 
             request = WorkflowRequest.read(reader_path(workflow), server, target)
         return judge(

@@ -9,10 +9,10 @@ from typing import Any
 from . import api
 from .core import html, pages
 from .core.errors import InputError
-from .core.findings import Command, Finding
+from .core.findings import Finding
 from .core.i18n import _, language, language_for_errors
-from .output.html import report_html
-from .output.subject import subject_rows
+from .frontends.output.html import report_html
+from .frontends.output.subject import subject_rows
 
 _SETTINGS = {
     "comfyui": "COMFYUI",
@@ -27,11 +27,15 @@ _OPTION = re.compile(rf'(?<![\w/\\-])--({"|".join(_SETTINGS)})(?:=[A-Z]+|="\.\.\
 
 
 def _reworded(text: str) -> str:
-    return text if isinstance(text, Command) else _OPTION.sub(lambda found: _SETTINGS[found[1]], text)
+    return _OPTION.sub(lambda found: _SETTINGS[found[1]], text)
 
 
 def _in_settings(finding: Finding) -> Finding:
-    return replace(finding, summary=_reworded(finding.summary), steps=tuple(map(_reworded, finding.steps)))
+    return replace(
+        finding,
+        summary=_reworded(finding.summary),
+        steps=tuple(replace(step, text=_reworded(step.text)) for step in finding.steps),
+    )
 
 
 class _Report(api.Report):

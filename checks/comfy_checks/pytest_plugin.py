@@ -10,15 +10,15 @@ from typing import Any
 import pytest
 
 from .api import Report, diagnose
-from .cli.options import add_options, chosen_options
-from .cli.streams import complain
 from .core.articles import ARTICLES
 from .core.errors import InputError
 from .core.findings import Finding, Notice
 from .core.i18n import LANGUAGES, choose_language, language
 from .core.text import one_line
-from .output import terminal
-from .output.subject import subject_rows
+from .frontends.cli.options import add_options, chosen_options
+from .frontends.cli.streams import complain
+from .frontends.output import terminal
+from .frontends.output.subject import subject_rows
 from .topics.registry import all_checks, checks_of
 from .topics.wont_start.log_cause import LOG_CHECK
 

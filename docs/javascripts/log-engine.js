@@ -46,10 +46,27 @@
 
     // findings.py
 
+    function repairIn(command) {
+      const [, id, options] = command.match(/^\S+ fix (\S+)(.*)/) || [];
+      const values = [...(options || "").matchAll(/--(\w+)=(?:"([^"]*)"|(\S+))/g)].map(([, name, quoted, bare]) => [name, [quoted ?? bare]]);
+      return id ? { id, options: Object.fromEntries(values) } : null;
+    }
+
+    function stepsOf(lines, commands) {
+      const steps = [];
+      for (const line of lines) {
+        const [last, isCommand] = [steps.at(-1), commands.includes(line)];
+        const link = R.makers.find((address) => line.endsWith(` ${address}`)) || null;
+        if (!isCommand || !last || last.command || last.link) steps.push({ text: isCommand ? "" : line, command: null, repair: null, link });
+        if (isCommand) Object.assign(steps.at(-1), { command: line, repair: repairIn(line) });
+      }
+      return steps;
+    }
+
     function finding(check, signature, status, summary, evidence, impact, { steps, commands }, subjects = []) {
       const [problem, article] = [signature?.problem || null, signature?.article || null];
       const fix = steps.join("\n");
-      return { check: `log.${check}`, problem, status, summary, evidence, impact, fix, commands, repair: null, article, subjects, skip_reason: null };
+      return { check: `log.${check}`, problem, status, summary, evidence, impact, steps: stepsOf(steps, commands), fix, commands, repair: null, article, subjects, skip_reason: null };
     }
 
     function subjectsOf(values, signature) {

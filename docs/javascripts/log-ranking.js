@@ -162,7 +162,7 @@
     }
     cause(symptom, events) {
       if (!symptom.signature?.explained_by.length) return null;
-      const reach = symptom.signature.cause_distance;
+      const reach = symptom.signature.import_fallback ? R.NEAR_AN_IMPORT : R.NEAR;
       const anywhere = symptom.inRun || symptom.signature.explained_by.includes(R.ANY_ERROR);
       const began = symptom.began || symptom.number;
       const near = events.filter((e) => anywhere || (began - reach <= e.number && e.number <= symptom.number + reach));

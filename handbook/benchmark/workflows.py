@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from comfy_checks.probes.server import Server
+from comfy_checks.probes.server.client import Server
 
 from ..releases.templates import serving, template_files
 from .cases import COMFY_CHECKS, Cases, Command, install_baseline

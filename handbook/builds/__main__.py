@@ -12,8 +12,8 @@ from typing import Any
 
 from packaging.version import Version
 
+from comfy_checks.analysis.builds import torch_index
 from comfy_checks.knowledge import published
-from comfy_checks.knowledge.builds import torch_index
 from comfy_checks.knowledge.published import PYPI, TORCH_FAMILY, Record
 
 from . import index

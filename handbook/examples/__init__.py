@@ -1,43 +1,31 @@
 """Snapshots that show each check passing and failing, for the site and for the tests.
 
-Each module here declares constructed faults. A recording from the lab takes their place on the site.
+Each check's file declares a constructed fault. A recording from the lab takes its place on the site.
 """
 
 from __future__ import annotations
 
 import functools
 import importlib
-import pickle
 import pkgutil
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from comfy_checks.core.findings import Finding
-from comfy_checks.core.status import Status
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.snapshot import Snapshot
+from comfy_checks.topics.examples import FAULTS, Fault
+from comfy_checks.topics.registry import all_checks
 
 from .. import recordings
 from .machines import portable
 
-Change = Callable[[Snapshot], None]
-
-
-@functools.cache
-def _healthy() -> bytes:
-    """Thousands of tests start from this machine, and a copy is far quicker to make than a new one."""
-    return pickle.dumps(portable())
-
 
 @dataclass(frozen=True)
-class Example:
-    fault: Change
-    status: Status
-    # What the healthy machine needs for this check to pass and not skip.
-    setup: Change | None = None
+class Example(Fault):
+    """A check's declared fault, on a constructed machine."""
 
     def passing(self) -> Snapshot:
-        snapshot: Snapshot = pickle.loads(_healthy())
+        snapshot = portable()
         if self.setup:
             self.setup(snapshot)
         return snapshot
@@ -48,24 +36,15 @@ class Example:
         return snapshot
 
 
-_EXAMPLES: dict[str, Example] = {}
-
-
-def fault(check: str, status: Status = "fail", setup: Change | None = None) -> Callable[[Change], Change]:
-    """Declare the change to a healthy machine that gives a check this status."""
-
-    def declare(change: Change) -> Change:
-        _EXAMPLES[check] = Example(change, status, setup)
-        return change
-
-    return declare
-
-
 @functools.cache
 def examples() -> dict[str, Example]:
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")
-    return _EXAMPLES
+    if lacking := [id for id in all_checks() if id not in FAULTS]:
+        raise LookupError(
+            f"Declare an example with @fault, in the file of each of these checks: {', '.join(lacking)}"
+        )
+    return {id: Example(**vars(FAULTS[id])) for id in all_checks()}
 
 
 @functools.cache

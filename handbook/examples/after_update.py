@@ -5,9 +5,7 @@ from __future__ import annotations
 from comfy_checks.evidence import contents as c
 from comfy_checks.evidence import install as i
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import there
+from comfy_checks.topics.examples import fault, there
 
 
 @fault("packages.conflicts")

@@ -7,10 +7,7 @@ from comfy_checks.evidence.install import Package
 from comfy_checks.evidence.live import Operation
 from comfy_checks.evidence.machine import CardLoad
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .live import ran_live
-from .machines import GIB, set_flags, there
+from comfy_checks.topics.examples import GIB, fault, ran_live, set_flags, there
 
 
 @fault("precision.flags", "info")

@@ -6,9 +6,7 @@ from comfy_checks.evidence.contents import Listener, NodePack, Port
 from comfy_checks.evidence.install import Package
 from comfy_checks.evidence.page import Manager, PackScripts, SettingsFile
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import OUTER, set_flags, there
+from comfy_checks.topics.examples import OUTER, fault, set_flags, there
 
 
 def running(s: Snapshot) -> None:

@@ -4,16 +4,7 @@ from __future__ import annotations
 
 from comfy_checks.evidence import install as i
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import (
-    SITE,
-    set_flags,
-    set_gpu,
-    set_release,
-    set_torch,
-    there,
-)
+from comfy_checks.topics.examples import SITE, fault, set_flags, set_gpu, set_release, set_torch, there
 
 
 @fault("kitchen.version")

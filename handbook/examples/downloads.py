@@ -7,9 +7,7 @@ from comfy_checks.evidence.downloads import Disk, Proxy
 from comfy_checks.evidence.install import Package
 from comfy_checks.evidence.page import Manager
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import GIB, OUTER, there
+from comfy_checks.topics.examples import GIB, OUTER, fault, there
 
 
 def behind_a_proxy(s: Snapshot) -> None:

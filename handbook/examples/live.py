@@ -3,38 +3,18 @@
 from __future__ import annotations
 
 from comfy_checks.evidence.install import Failure
-from comfy_checks.evidence.live import Live, Operation, Overflow, Pinning, Work
+from comfy_checks.evidence.live import Live, Operation, Pinning, Work
 from comfy_checks.evidence.machine import GpuProcess
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import GIB, add_toolkit, set_flags, there
-
-_OPERATIONS = ("quantize_per_tensor_fp8", "dequantize_per_tensor_fp8", "apply_rope1")
-
-
-def ran_live(s: Snapshot) -> None:
-    s.depth = "live"
-    s.live = Live(
-        "cuda",
-        there(s.gpu).name,
-        11 * GIB,
-        operation=Work("match", 0.0),
-        triton=Work("match", 0.0),
-        compiled=Work("match", 0.0),
-        backends={
-            backend: [Operation(name, "match", 0.0, time) for name in _OPERATIONS]
-            for backend, time in (("eager", 0.2), ("cuda", 0.1), ("triton", 0.1))
-        },
-        pinning=Pinning(64 * 2**20, 0, True, 3.125, 6.25),
-        overflow=Overflow("OutOfMemoryError: CUDA out of memory. Tried to allocate 514.00 MiB.", True),
-    )
-
-
-def built_an_extension(s: Snapshot) -> None:
-    add_toolkit(s)
-    ran_live(s)
-    there(s.live).extension = Work("match", 0.0)
+from comfy_checks.topics.examples import (
+    _OPERATIONS,
+    GIB,
+    built_an_extension,
+    fault,
+    ran_live,
+    set_flags,
+    there,
+)
 
 
 @fault("live.cuda-op", setup=ran_live)

@@ -2,110 +2,30 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
-import io
 import pickle
-from typing import TypeVar
 
-from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.evidence import contents as c
 from comfy_checks.evidence import downloads as d
 from comfy_checks.evidence import install as i
 from comfy_checks.evidence import machine as m
 from comfy_checks.evidence import page as p
-from comfy_checks.evidence.facts import Parser
 from comfy_checks.evidence.snapshot import Snapshot
 from comfy_checks.evidence.trial import Trial, WorkflowRun
-from comfy_checks.knowledge.published import PYPI, record
-from comfy_checks.knowledge.releases import recorded
-from comfy_checks.probes import recorded_parser
-
-T = TypeVar("T")
-GIB = 2**30
-OUTER = r"D:\ComfyUI_windows_portable"
-HOME = OUTER + r"\python_embeded"
-SITE = HOME + r"\Lib\site-packages"
-PTXAS = SITE + r"\triton\backends\nvidia\bin\ptxas.exe"
-TOOLKITS = r"C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA"
-_USER = r"C:\Users\you"
-_STARTUP = (
-    "Total VRAM 12282 MB, total RAM 32768 MB",
-    "pytorch version: 2.9.1+cu130",
-    "Set vram state to: NORMAL_VRAM",
-    "Device: cuda:0 NVIDIA GeForce RTX 4070 : cudaMallocAsync",
-    "Using async weight offloading with 2 streams",
-    "Enabled pinned memory 13107.0",
-    "DynamicVRAM support detected and enabled",
-    "ComfyUI version: 0.31.0",
-    "Starting server",
+from comfy_checks.topics.examples import (
+    GIB,
+    HOME,
+    OUTER,
+    PTXAS,
+    SITE,
+    set_gpu,
+    set_log,
+    set_release,
+    set_torch,
+    tool,
 )
 
-
-def there(part: T | None) -> T:
-    assert part is not None
-    return part
-
-
-def tool(path: str, version: str, *, on_path: bool = False) -> m.Tool:
-    return m.Tool(path, version=version, run=m.Run(path, 0), on_path=on_path)
-
-
-def set_flags(s: Snapshot, flags: str) -> None:
-    parser = there(s.facts).parser
-    assert isinstance(parser, Parser)
-    s.launch.args = flags.split()
-    s.flags = recorded_parser.parse(parser, s.launch.args)
-
-
-def set_release(s: Snapshot, release: str) -> None:
-    """Another ComfyUI, with the packages that it pins."""
-    s.facts = dataclasses.replace(recorded(release))
-    assert isinstance(s.facts.pins, dict)
-    for name, pin in s.facts.pins.items():
-        if not name.startswith("torch") or name == "torchsde":
-            there(s.python).packages[name] = i.Package(pin.split(",")[0].lstrip("=<>~") or "1.0")
-    set_flags(s, " ".join(s.launch.args))
-
-
-def set_torch(s: Snapshot, version: str, cuda: str | None) -> None:
-    there(s.python).torch = i.TorchBuild(version, cuda)
-    there(s.python).packages["torch"] = i.Package(version)
-    there(s.torch).version = version
-    release, plus, build = version.partition("+")
-    for name in ("torchvision", "torchaudio"):
-        # The oldest that accepts this torch is the one that came out with it.
-        known = record().releases(PYPI, name)
-        if number := next((number for number in reversed(known) if known[number].fits(release)), None):
-            there(s.python).packages[name] = i.Package(number + plus + build, [f"torch{known[number].torch}"])
-    there(s.kitchen).backends["cuda"].disabled = cuda is None or float(cuda) < 13
-
-
-def set_gpu(s: Snapshot, name: str, arch: int, vram: int = 12) -> None:
-    there(s.driver).gpus = [
-        m.Gpu(name, arch, vram * GIB, GIB // 2, processes=[m.GpuProcess(1480, "dwm.exe")])
-    ]
-    s.torch_gpus = i.TorchGpus([m.Gpu(name, arch, vram * GIB)])
-    there(s.triton).arch = arch
-
-
-def set_log(s: Snapshot, *lines: str) -> None:
-    """The usual startup, then these lines, read by the real log reader."""
-    s.log = read_log(
-        io.BytesIO("\n".join([*_STARTUP, *lines, ""]).encode()), OUTER + r"\ComfyUI\user\comfyui.log"
-    )
-
-
-def add_toolkit(s: Snapshot, version: str = "13.0") -> None:
-    """A whole Toolkit and compiler, and a node that uses them."""
-    home = rf"{TOOLKITS}\v{version}"
-    nvcc, ptxas = (tool(rf"{home}\bin\{name}.exe", version, on_path=True) for name in ("nvcc", "ptxas"))
-    assembled = {str(there(s.gpu).arch): m.Run(ptxas.path, 0)}
-    kit = m.Toolkit(home, "CUDA_PATH", True, nvcc, ptxas, True, assembled, m.Run(nvcc.path, 0))
-    compiler = r"C:\BuildTools\VC\Tools\MSVC\14.44.35207\bin\Hostx64\x64\cl.exe"
-    s.toolchain = m.Toolchain(kit, [nvcc], [ptxas], "cl", compiler, ninja=HOME + r"\Scripts\ninja.exe")
-    s.host.env["CUDA_PATH"] = home
-    s.cuda_nodes = [i.CudaNode("example-node", OUTER + r"\ComfyUI\custom_nodes\example-node\ops.py", True)]
+_USER = r"C:\Users\you"
 
 
 def portable() -> Snapshot:

@@ -5,9 +5,7 @@ from __future__ import annotations
 from comfy_checks.evidence import contents as c
 from comfy_checks.evidence import models as m
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import OUTER, there
+from comfy_checks.topics.examples import OUTER, fault, there
 
 _CONFIG = OUTER + r"\ComfyUI\extra_model_paths.yaml"
 _MODELS = OUTER + r"\ComfyUI\models"

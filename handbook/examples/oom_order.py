@@ -5,17 +5,7 @@ from __future__ import annotations
 from comfy_checks.evidence import install as i
 from comfy_checks.evidence import machine as m
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import (
-    GIB,
-    OUTER,
-    set_flags,
-    set_log,
-    set_release,
-    set_torch,
-    there,
-)
+from comfy_checks.topics.examples import GIB, OUTER, fault, set_flags, set_log, set_release, set_torch, there
 
 
 @fault("oom.startup", "warn")

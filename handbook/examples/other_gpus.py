@@ -6,9 +6,7 @@ from comfy_checks.evidence.contents import NodePack
 from comfy_checks.evidence.install import Package, TorchBuild, TorchGpus
 from comfy_checks.evidence.machine import Driver, Gpu, Host
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import GIB, set_flags, there
+from comfy_checks.topics.examples import GIB, fault, set_flags, there
 
 
 def _without_nvidia(s: Snapshot, host: Host, torch: TorchBuild) -> None:

@@ -4,17 +4,7 @@ from __future__ import annotations
 
 from comfy_checks.evidence import machine as m
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import (
-    GIB,
-    TOOLKITS,
-    add_toolkit,
-    set_gpu,
-    set_torch,
-    there,
-    tool,
-)
+from comfy_checks.topics.examples import GIB, TOOLKITS, add_toolkit, fault, set_gpu, set_torch, there, tool
 
 
 def _kit(s: Snapshot) -> m.Toolkit:

@@ -5,14 +5,7 @@ from __future__ import annotations
 from comfy_checks.evidence import install as i
 from comfy_checks.evidence import machine as m
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import (
-    set_flags,
-    set_gpu,
-    set_torch,
-    there,
-)
+from comfy_checks.topics.examples import fault, set_flags, set_gpu, set_torch, there
 
 
 @fault("driver.present")

@@ -4,26 +4,17 @@ from __future__ import annotations
 
 from comfy_checks.evidence.snapshot import Snapshot
 from comfy_checks.evidence.trial import PackLoad, Stop, Trial, WorkflowRun
-
-from . import fault
-from .machines import OUTER, there
-
-_PACK = "example-node"
-
-
-def started(s: Snapshot) -> None:
-    s.start_asked = True
-    s.trial = Trial(21.0, [PackLoad(_PACK, "loaded", 0.4)], packs_watched=True, run=WorkflowRun("done"))
+from comfy_checks.topics.examples import OUTER, PACK, fault, started, there
 
 
 @fault("start.completes", setup=started)
 def waits_for_a_download(s: Snapshot) -> None:
     stack = [
-        rf"{OUTER}\ComfyUI\custom_nodes\{_PACK}\__init__.py:12 in <module>",
+        rf"{OUTER}\ComfyUI\custom_nodes\{PACK}\__init__.py:12 in <module>",
         "socket.py:849 in create_connection",
     ]
     s.trial = Trial(
-        108.0, [PackLoad(_PACK)], packs_watched=True, stop=Stop("stall", _PACK, seconds=90, stack=stack)
+        108.0, [PackLoad(PACK)], packs_watched=True, stop=Stop("stall", PACK, seconds=90, stack=stack)
     )
 
 
@@ -45,7 +36,7 @@ def deletes_a_package(s: Snapshot) -> None:
 
 @fault("start.packs", setup=started)
 def fails_to_import(s: Snapshot) -> None:
-    there(s.trial).packs = [PackLoad(_PACK, "failed", 0.1, ["KeyError: 'model_folder'"])]
+    there(s.trial).packs = [PackLoad(PACK, "failed", 0.1, ["KeyError: 'model_folder'"])]
 
 
 @fault("start.slow-packs", "info", setup=started)

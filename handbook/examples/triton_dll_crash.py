@@ -5,17 +5,7 @@ from __future__ import annotations
 from comfy_checks.evidence import install as i
 from comfy_checks.evidence import machine as m
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import (
-    HOME,
-    PTXAS,
-    TOOLKITS,
-    set_flags,
-    set_gpu,
-    there,
-    tool,
-)
+from comfy_checks.topics.examples import HOME, PTXAS, TOOLKITS, fault, set_flags, set_gpu, there, tool
 
 
 def _use_sage(s: Snapshot) -> None:

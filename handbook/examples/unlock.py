@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from comfy_checks.evidence.facts import Gate
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import set_release, set_torch, there
+from comfy_checks.topics.examples import fault, set_release, set_torch, there
 
 
 def unlocked(s: Snapshot) -> None:

@@ -5,9 +5,7 @@ from __future__ import annotations
 from comfy_checks.evidence import models as m
 from comfy_checks.evidence import workflow as w
 from comfy_checks.evidence.snapshot import Snapshot
-
-from . import fault
-from .machines import GIB, OUTER, there
+from comfy_checks.topics.examples import GIB, OUTER, fault, there
 
 _MODELS = OUTER + r"\ComfyUI\models"
 

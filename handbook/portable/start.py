@@ -13,7 +13,7 @@ if __name__ == "__main__":
 
     cache_bytecode(__loader__.archive)  # type: ignore[name-defined]
 
-    from comfy_checks.cli import program
+    from comfy_checks.frontends.cli import program
 
     # With no words it may have been double-clicked.
     raise SystemExit(program(sys.argv[1:] or ["doctor", "--ask"]))

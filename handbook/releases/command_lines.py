@@ -9,7 +9,7 @@ from comfy_checks.core.records import build
 from comfy_checks.evidence.facts import Flag, Parser
 from comfy_checks.evidence.install import ParsedFlags
 from comfy_checks.knowledge.releases import flag_history
-from comfy_checks.probes import recorded_parser
+from comfy_checks.probes.engine import recorded_parser
 
 from .extract import ask_parser
 

@@ -18,10 +18,10 @@ from comfy_checks.core.errors import InputError
 from comfy_checks.core.text import read_text
 from comfy_checks.diagnosis.log_reading import comfyui_messages
 from comfy_checks.evidence.facts import Facts, Parser
+from comfy_checks.probes.comfyui.source import read_source
+from comfy_checks.probes.engine.jobs import Answers, Child
+from comfy_checks.probes.engine.runner import open_runner
 from comfy_checks.probes.install.folders import is_comfyui
-from comfy_checks.probes.jobs import Answers, Child
-from comfy_checks.probes.runner import open_runner
-from comfy_checks.probes.source import read_source
 
 _NOT_COMFYUI = {"custom_nodes", "tests", "tests-unit", "venv", "env", "models", "user", "web"}
 

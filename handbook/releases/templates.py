@@ -13,11 +13,11 @@ from typing import Any
 
 from comfy_checks.core.errors import InputError
 from comfy_checks.evidence.workflow import Workflow
-from comfy_checks.probes.asking.answers import Answers
-from comfy_checks.probes.asking.heard import unknown_nodes
+from comfy_checks.probes.engine.runner import open_runner
 from comfy_checks.probes.install import locate
-from comfy_checks.probes.runner import open_runner
-from comfy_checks.probes.server import Server
+from comfy_checks.probes.server.answers import Answers
+from comfy_checks.probes.server.client import Server
+from comfy_checks.probes.server.heard import unknown_nodes
 from comfy_checks.probes.trial import trial_start
 from comfy_checks.probes.workflow.hiding_flags import HidingFlags
 from comfy_checks.probes.workflow.missing_nodes import NodeSearch

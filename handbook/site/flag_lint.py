@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 
-from comfy_checks import cli
+from comfy_checks.frontends import cli
 from comfy_checks.knowledge.releases import DOCUMENTED, recorded
 
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*\w")

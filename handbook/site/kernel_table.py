@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from comfy_checks.analysis import kernels
 from comfy_checks.core.i18n import _
-from comfy_checks.knowledge import kernels
 
 from .markup import table
 

@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from comfy_checks.analysis import builds, kernels
 from comfy_checks.core.i18n import _, edition_folder, language
 from comfy_checks.core.makers import MAKERS
-from comfy_checks.knowledge import builds, kernels
 from comfy_checks.knowledge.loaders import FOLDERS
 from comfy_checks.knowledge.releases import DOCUMENTED, flag_history, recorded
 from comfy_checks.logs import SIZE_LIMIT
@@ -18,7 +18,7 @@ from handbook.notebooks import WHEEL
 from handbook.site import commands, diagrams, embed, reference, torch_commands
 from handbook.site.kernel_table import kernel_table
 from handbook.site.markup import table, tabs
-from handbook.site.message_lists import with_message_lists
+from handbook.site.message_lists import advice, with_message_lists
 
 
 def releases(caller: Callable[..., str]) -> str:
@@ -39,6 +39,7 @@ def loader_table() -> str:
 
 MACROS: dict[str, Callable[..., Any]] = {
     "check": embed.check_block,
+    "advice": advice,
     "messages": embed.messages,
     "recorded_error": embed.recorded_error,
     "pip": commands.pip_command,

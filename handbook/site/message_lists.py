@@ -8,6 +8,7 @@ from html import escape
 from comfy_checks.core import html
 from comfy_checks.core.articles import Section
 from comfy_checks.core.i18n import _
+from comfy_checks.core.steps import steps_of
 from comfy_checks.logs.findings import advice_of
 from comfy_checks.logs.signature import Signature
 from comfy_checks.topics.signatures import rule_set
@@ -16,10 +17,11 @@ from ..sections import HEADING, messages_in, text_of
 from .flag_lint import unknown_flags
 
 
-def _advice(text: str) -> str:
-    """One step as HTML, in which each flag of a release newer than those checked is marked as such."""
-    shown, note = html.paragraph(text), _("newer than the releases checked; unverified")
-    for flag in unknown_flags(text):
+def advice(id: str) -> str:
+    """A log rule's advice as HTML, in the words of the terminal and the log box. A newer release's flag is marked."""
+    lines = advice_of(rule_set().by_id[id])
+    shown, note = "".join(map(html.step, steps_of(lines))), _("newer than the releases checked; unverified")
+    for flag in unknown_flags(" ".join(lines)):
         shown = shown.replace(flag, f'<span class="unverified">{flag} ({note})</span>')
     return shown
 
@@ -29,7 +31,7 @@ def _entry(signature: Signature) -> str:
     parts = [
         f"<p><b>{escape(_(signature.summary))}</b></p>",
         f"<pre><code>{examples}</code></pre>" if examples else "",
-        *map(_advice, advice_of(signature)),
+        advice(signature.id),
     ]
     return f'<div data-message="{signature.id}">{"".join(parts)}</div>'
 

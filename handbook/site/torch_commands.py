@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from comfy_checks.analysis import builds
 from comfy_checks.core.i18n import _
 from comfy_checks.core.versions import series
-from comfy_checks.knowledge import builds
 from comfy_checks.knowledge.published import PYPI, TorchSet, record
 
 from .commands import for_each_setup, pip_command

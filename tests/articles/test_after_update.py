@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
+from comfy_checks.analysis.variants import one_of_each
 from comfy_checks.api import judge
 from comfy_checks.evidence.install import Package
-from comfy_checks.knowledge.variants import one_of_each
 from handbook.examples.machines import portable
 from tests.repairs import wheels
 

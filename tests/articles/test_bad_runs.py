@@ -6,10 +6,11 @@ import pytest
 from comfy_checks.api import judge
 from comfy_checks.evidence.install import Failure, Package
 from comfy_checks.evidence.live import Operation
-from comfy_checks.probes.card_load import card_loads
-from comfy_checks.probes.nvml import probe_driver
+from comfy_checks.probes.machine.card_load import card_loads
+from comfy_checks.probes.machine.nvml import probe_driver
+from comfy_checks.topics.examples import set_flags, set_log
 from handbook.examples import examples
-from handbook.examples.machines import portable, set_flags, set_log
+from handbook.examples.machines import portable
 from tests.probes.test_nvml import Library
 
 

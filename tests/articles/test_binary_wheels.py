@@ -6,7 +6,8 @@ import pytest
 
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.install import Failure, Package
-from handbook.examples.machines import portable, set_flags
+from comfy_checks.topics.examples import set_flags
+from handbook.examples.machines import portable
 from tests.repairs import wheels
 
 from .installs import write

@@ -12,9 +12,10 @@ from comfy_checks.api import judge
 from comfy_checks.evidence import store
 from comfy_checks.evidence.downloads import Proxy
 from comfy_checks.evidence.install import Package
-from comfy_checks.probes.network import proxies
+from comfy_checks.probes.machine.network import proxies
+from comfy_checks.topics.examples import set_log
 from handbook.examples import examples
-from handbook.examples.machines import portable, set_log
+from handbook.examples.machines import portable
 
 from .installs import free_port, write
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from comfy_checks.api import judge
-from comfy_checks.probes.git import read_checkout
+from comfy_checks.probes.comfyui.git import read_checkout
 from handbook.examples.machines import portable
 
 from .checkouts import git
@@ -140,7 +140,7 @@ def test_the_first_step_without_a_git_program(install, clone, kind, first):
     run(clone, "stash; pull; stash pop")
     s = portable()
     s.checkout, s.programs.git, s.install.kind = read_checkout(clone), None, kind
-    assert first in judge(s, [CHECK])[CHECK].steps[0]
+    assert first in judge(s, [CHECK])[CHECK].by_hand[0]
 
 
 @pytest.mark.parametrize("index", [b"", b"DIRC\0\0\0\2\xff\xff\xff\xff", b"DIRC\0\0\0\4\0\0\0\1" + b"x" * 62])

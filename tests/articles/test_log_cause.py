@@ -7,9 +7,10 @@ import pytest
 from comfy_checks.api import judge
 from comfy_checks.core.i18n import LANGUAGES, language
 from comfy_checks.diagnosis.log_reading import log_findings, signatures
+from comfy_checks.topics.examples import add_toolkit, set_log
 from comfy_checks.topics.registry import all_checks
 from handbook.examples import examples
-from handbook.examples.machines import add_toolkit, portable, set_log
+from handbook.examples.machines import portable
 
 from .installs import write
 

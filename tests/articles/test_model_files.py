@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from comfy_checks import diagnose
-from comfy_checks.probes.model_headers import examine
-from comfy_checks.probes.models import examine_models
+from comfy_checks.probes.models.files import examine_models
+from comfy_checks.probes.models.headers import examine
 from tests.probes.interpreters import ask, needs
 from tests.standin import make_comfyui
 

@@ -7,8 +7,9 @@ from comfy_checks.core.articles import ARTICLES
 from comfy_checks.diagnosis.gather import parts_for
 from comfy_checks.evidence.machine import Gpu
 from comfy_checks.evidence.parts import PARTS
-from comfy_checks.probes import catalogue, memory
+from comfy_checks.probes import catalogue
 from comfy_checks.probes.collect import plan
+from comfy_checks.probes.machine import memory
 from comfy_checks.topics.registry import all_checks
 from handbook.examples.machines import portable
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from comfy_checks.cli import main
-from comfy_checks.knowledge.settings import readable_settings
+from comfy_checks.analysis.settings import readable_settings
+from comfy_checks.frontends.cli import main
 
 from .installs import write
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from comfy_checks.cli import main
 from comfy_checks.evidence.journal import Record
+from comfy_checks.frontends.cli import main
 from comfy_checks.probes.install import locate
 from comfy_checks.repairs import changes
 from comfy_checks.repairs.journal import Journal

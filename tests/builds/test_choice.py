@@ -4,19 +4,22 @@ import itertools
 
 import pytest
 
+from comfy_checks.advice import torch_builds
+from comfy_checks.advice.packages import install_companions
+from comfy_checks.analysis import builds
+from comfy_checks.analysis.compiled import built_for
 from comfy_checks.api import judge
-from comfy_checks.core.findings import Command
+from comfy_checks.core.steps import Command
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.install import Package, TorchGpus
 from comfy_checks.evidence.machine import Host
-from comfy_checks.knowledge import builds
-from comfy_checks.knowledge.compiled import built_for, install_companions
 from comfy_checks.knowledge.published import PYPI, TORCH_FAMILY, record
 from comfy_checks.repairs.plan import Examination
 from comfy_checks.repairs.refusal import Refused
+from comfy_checks.topics.examples import TOOLKITS, add_toolkit, set_flags, set_gpu, set_torch, tool
 from comfy_checks.topics.registry import all_repairs
 from handbook.examples import examples
-from handbook.examples.machines import TOOLKITS, add_toolkit, portable, set_flags, set_gpu, set_torch, tool
+from handbook.examples.machines import portable
 
 from .commands import faults, requirements
 
@@ -55,7 +58,7 @@ def plan(s, repair):
 def test_the_newest_cpu_torch_goes_back_to_a_published_set_and_says_so(arch, driver, expected):
     s = machine("2.16.0+cpu", arch, driver)
     finding = run_checks(s)["torch.build"]
-    assert installs(finding.steps) == expected
+    assert installs(finding.by_hand) == expected
     assert "goes back from torch 2.16.0" in finding.fix
     assert ("update the driver if you can" in finding.fix) == (driver < "580")
     request = plan(s, "torch-build").request
@@ -77,14 +80,16 @@ def test_a_torch_that_needs_cu132_keeps_its_version(torch, python, triton, expec
     del s.python.packages["triton-windows"]
     if triton:
         s.python.packages["triton-windows"] = Package(triton)
-    assert installs(builds.install_torch(s)) == f"{expected} torchaudio==2.11.1+cu132"
+    assert installs(torch_builds.install_torch(s)) == f"{expected} torchaudio==2.11.1+cu132"
 
 
 def test_an_old_torchaudio_is_not_kept_for_a_later_torch():
     s = machine("2.13.0+cpu")
     s.python.packages["torchaudio"] = Package("2.9.1+cu130", ["torch==2.9.1"])
     finding = run_checks(s)["torch.build"]
-    assert installs(finding.steps) == "torch==2.13.0+cu130 torchvision==0.28.0+cu130 torchaudio==2.11.0+cu130"
+    assert (
+        installs(finding.by_hand) == "torch==2.13.0+cu130 torchvision==0.28.0+cu130 torchaudio==2.11.0+cu130"
+    )
     assert "goes back" not in finding.fix
 
 
@@ -109,20 +114,20 @@ def test_no_command_and_no_repair_where_nothing_is_published(python, arch, said)
 
 def test_an_old_python_gets_the_last_torch_that_has_it():
     s = machine("2.8.0+cpu", python="3.9.13")
-    assert installs(builds.install_torch(s)).startswith("torch==2.8.0+cu126 ")
+    assert installs(torch_builds.install_torch(s)).startswith("torch==2.8.0+cu126 ")
 
 
 def test_a_driver_too_old_for_every_build_comes_first():
     s = machine("2.9.1+cpu", 86, "472.12")
-    assert builds.install_torch(s)[0].startswith("Update the NVIDIA driver to 580")
+    assert torch_builds.install_torch(s)[0].startswith("Update the NVIDIA driver to 580")
     with pytest.raises(Refused, match="580"):
         plan(s, "torch-build")
 
 
 def test_a_torch_that_is_too_old_is_not_installed_again():
-    assert installs(builds.install_torch(machine("2.6.0+cu126", 61))) == NEWEST.format("cu126")
+    assert installs(torch_builds.install_torch(machine("2.6.0+cu126", 61))) == NEWEST.format("cu126")
     s = machine("2.7.1+cu126", 86, "566.36")
-    assert installs(builds.install_torch(s, newest=True)) == NEWEST.format("cu126")
+    assert installs(torch_builds.install_torch(s, newest=True)) == NEWEST.format("cu126")
 
 
 @pytest.mark.parametrize("system", ["windows", "linux"])
@@ -135,7 +140,7 @@ def test_every_torch_on_every_card_and_python_gets_a_command_that_installs(syste
         set_torch(s, f"{torch}+cpu", None)
         set_gpu(s, "NVIDIA card", arch)
         s.python.version = python
-        for command in filter(requirements, [*builds.install_torch(s), builds.install_triton(s)]):
+        for command in filter(requirements, [*torch_builds.install_torch(s), torch_builds.install_triton(s)]):
             judged += 1
             assert faults(command, system, python) == [], (torch, arch, python)
     assert judged > 100
@@ -178,8 +183,8 @@ def test_no_triton_fits_the_newest_torch_on_windows_yet(installed):
         s.python.packages["triton-windows"] = Package(installed)
     finding = run_checks(s)["triton.matches-torch" if installed else "triton.package"]
     assert finding.status == ("warn" if installed else "fail")
-    assert finding.steps[0].startswith("No Triton fits yet: torch 2.16.0+cu132 needs triton-windows 3.9")
-    assert installs(finding.steps) == NEWEST.format("cu130") + " triton-windows==3.8.*"
+    assert finding.by_hand[0].startswith("No Triton fits yet: torch 2.16.0+cu132 needs triton-windows 3.9")
+    assert installs(finding.by_hand) == NEWEST.format("cu130") + " triton-windows==3.8.*"
     assert finding.repair_id is None
 
 
@@ -187,7 +192,7 @@ def test_a_triton_published_after_the_record_passes_and_is_reinstalled_as_it_is(
     s = machine("2.16.0+cu132")
     s.python.packages["triton-windows"] = Package("3.9.0.post30")
     assert run_checks(s)["triton.matches-torch"].status == "pass"
-    assert installs([builds.install_triton(s, again=True)]) == "triton-windows==3.9.0.post30"
+    assert installs([torch_builds.install_triton(s, again=True)]) == "triton-windows==3.9.0.post30"
 
 
 def test_linux_takes_torchs_own_pin():
@@ -201,7 +206,7 @@ def test_linux_takes_torchs_own_pin():
 def test_an_rtx_20_keeps_its_last_triton_and_is_offered_none_that_dropped_it():
     s = machine("2.9.1+cu130", 75)
     s.python.packages["triton-windows"] = Package("3.2.0.post21")
-    assert installs([builds.install_triton(s, again=True)]) == "triton-windows==3.2.0.post21"
+    assert installs([torch_builds.install_triton(s, again=True)]) == "triton-windows==3.2.0.post21"
     del s.python.packages["triton-windows"]
     set_flags(s, "--use-sage-attention")
     finding = run_checks(s)["triton.package"]
@@ -233,4 +238,4 @@ def test_a_cuda_torch_is_not_given_up_for_a_card_that_is_only_switched_off():
         [],
         TorchGpus(error="No CUDA GPUs are available"),
     )
-    assert "Switch it on, and leave torch alone" in run_checks(s)["torch.build"].steps[0]
+    assert "Switch it on, and leave torch alone" in run_checks(s)["torch.build"].by_hand[0]

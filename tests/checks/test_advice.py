@@ -2,27 +2,19 @@
 
 import pytest
 
+from comfy_checks.analysis import builds
 from comfy_checks.api import judge
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.install import Failure, Package, TorchBuild, Unread
 from comfy_checks.evidence.machine import GpuProcess, Host, Memory, Run
 from comfy_checks.evidence.page import Manager
-from comfy_checks.knowledge import builds
 from comfy_checks.knowledge.releases import recorded
 from comfy_checks.topics.comfy_kitchen import cublas
+from comfy_checks.topics.examples import GIB, add_toolkit, set_flags, set_gpu, set_log, set_release, set_torch
 from comfy_checks.topics.oom_order.predict import default_reserve_mb, dynamic_vram, pinned_limit
 from comfy_checks.topics.torch_gpu.checks import runs_on
 from handbook.examples import examples
-from handbook.examples.machines import (
-    GIB,
-    add_toolkit,
-    portable,
-    set_flags,
-    set_gpu,
-    set_log,
-    set_release,
-    set_torch,
-)
+from handbook.examples.machines import portable
 
 PIP = r"D:\ComfyUI_windows_portable\python_embeded\python.exe -s -m pip"
 
@@ -64,7 +56,7 @@ def test_a_torch_from_before_cu130_is_upgraded(s):
 
 def test_an_old_driver_comes_before_cu130():
     finding = run_checks(examples()["kitchen.cu130-fits"].failing())["kitchen.cu130-gate"]
-    assert finding.steps[0].startswith("First update the NVIDIA driver to 580")
+    assert finding.by_hand[0].startswith("First update the NVIDIA driver to 580")
 
 
 @pytest.mark.parametrize(
@@ -280,7 +272,7 @@ def test_a_slow_job_gets_more_time_before_anything_is_reinstalled(s, check, job,
     s.failures[job] = Failure("timeout", seconds=60)
     setattr(s, part, None)
     finding = run_checks(s, [check])[check]
-    assert ("--timeout=300" in finding.steps[0], finding.repair_id) == (True, None)
+    assert ("--timeout=300" in finding.by_hand[0], finding.repair_id) == (True, None)
 
 
 @pytest.mark.parametrize(
@@ -293,7 +285,7 @@ def test_a_slow_compiler_gets_more_time_before_anything_is_reinstalled(s, check)
     if tool := {"toolkit.complete": kit.nvcc, "triton.ptxas-starts": s.triton.candidates[0]}.get(check):
         tool.version, tool.run = None, slow
     finding = run_checks(s, [check])[check]
-    assert ("--timeout=300" in finding.steps[0], finding.repair_id) == (True, None)
+    assert ("--timeout=300" in finding.by_hand[0], finding.repair_id) == (True, None)
 
 
 @pytest.mark.parametrize("rocm", [None, "6.4"])

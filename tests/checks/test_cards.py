@@ -5,20 +5,20 @@ import io
 
 import pytest
 
+from comfy_checks.analysis import kernels
 from comfy_checks.api import judge
 from comfy_checks.diagnosis.launch_flags import flag_findings, for_release
 from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.evidence.install import Backend, Failure, Package
 from comfy_checks.evidence.live import Operation
 from comfy_checks.evidence.machine import Gpu, GpuProcess, Host
-from comfy_checks.knowledge import kernels
-from comfy_checks.probes.host import probe_host
-from comfy_checks.probes.live import KitchenComparison
+from comfy_checks.probes.machine.host import probe_host
+from comfy_checks.probes.python.live import KitchenComparison
 from comfy_checks.repairs.refusal import Refused
 from comfy_checks.topics.comfy_kitchen import cublas, repairs, triton_backend
+from comfy_checks.topics.examples import GIB, SITE, ran_live, set_flags, set_gpu, set_log, set_torch
 from comfy_checks.topics.oom_order.repairs import corrections
-from handbook.examples.live import ran_live
-from handbook.examples.machines import GIB, SITE, portable, set_flags, set_gpu, set_log, set_torch
+from handbook.examples.machines import portable
 
 FLAG, TRITON, LIVE = "--enable-triton-backend", "kitchen.triton-backend", "live.kitchen-backends"
 FP8 = ["quantize_per_tensor_fp8", "dequantize_per_tensor_fp8"]
@@ -313,5 +313,5 @@ def test_a_failure_under_comfyuis_allocator_names_the_flag_that_changes_it(job, 
     ran_live(s)
     s.live.allocator, s.failures[job] = allocator, Failure("error", ["CUDA error: operation not supported"])
     (finding,) = (f for f in judge(s).findings if f.status == "fail")
-    assert ("--disable-cuda-malloc" in finding.steps[0]) == advised
+    assert ("--disable-cuda-malloc" in finding.by_hand[0]) == advised
     assert allocator in finding.evidence[-1]

@@ -16,9 +16,10 @@ from comfy_checks.evidence.machine import Driver, Host
 from comfy_checks.evidence.parts import PARTS
 from comfy_checks.evidence.snapshot import Snapshot
 from comfy_checks.knowledge.releases import DOCUMENTED
+from comfy_checks.topics.examples import set_gpu, set_release, set_torch
 from comfy_checks.topics.registry import all_checks, all_repairs
 from handbook.examples import examples
-from handbook.examples.machines import portable, set_gpu, set_release, set_torch
+from handbook.examples.machines import portable
 
 CHECKS = all_checks()
 each_check = pytest.mark.parametrize("id", list(CHECKS))

@@ -10,8 +10,9 @@ from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.evidence.facts import DynamicVram, Pinning
 from comfy_checks.evidence.install import TorchBuild
 from comfy_checks.evidence.machine import Driver, Gpu, Host, Memory
-from comfy_checks.probes.source import read_source
-from handbook.examples.machines import GIB, portable, set_flags, set_torch
+from comfy_checks.probes.comfyui.source import read_source
+from comfy_checks.topics.examples import GIB, set_flags, set_torch
+from handbook.examples.machines import portable
 from tests.probes.interpreters import replace
 from tests.standin import make_comfyui
 
@@ -145,5 +146,5 @@ def test_one_card_is_advised_only_where_several_start_and_it_stays_the_same_card
     set_flags(s, flags)
     s.driver.gpus.append(Gpu("NVIDIA GeForce RTX 3060", 86))
     log(s, "got prompt", "RuntimeError: HostBuffer.read_file_slice failed", version=version)
-    steps = judge(s)["oom.regressions"].steps
+    steps = judge(s)["oom.regressions"].by_hand
     assert [step.split()[4] for step in steps if "--cuda-device" in step] == ([f"{card},"] if card else [])

@@ -3,8 +3,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from comfy_checks.cli import main
 from comfy_checks.evidence import store
+from comfy_checks.frontends.cli import main
 from handbook.examples import examples
 
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from comfy_checks.cli import main
 from comfy_checks.evidence import store
 from comfy_checks.evidence.install import Package
-from handbook.examples.machines import portable, set_flags, set_release, set_torch
+from comfy_checks.frontends.cli import main
+from comfy_checks.topics.examples import set_flags, set_release, set_torch
+from handbook.examples.machines import portable
 from tests.articles.checkouts import commit, git
 from tests.articles.installs import Install, write
 

@@ -3,9 +3,10 @@ import json
 import pytest
 
 from comfy_checks import InputError, diagnose
-from comfy_checks.cli import main
+from comfy_checks.frontends.cli import main
+from comfy_checks.topics.examples import add_toolkit, set_flags, set_torch
 from handbook.examples import examples
-from handbook.examples.machines import add_toolkit, portable, set_flags, set_torch
+from handbook.examples.machines import portable
 from tests.probes.interpreters import bare_python
 from tests.standin import make_comfyui
 

@@ -6,11 +6,11 @@ import shlex
 import pytest
 
 from comfy_checks import diagnose
-from comfy_checks.cli.explain import find
 from comfy_checks.core import articles, pages
 from comfy_checks.core.articles import ARTICLE_OF, Section, section_of
 from comfy_checks.core.i18n import LANGUAGES, language
-from comfy_checks.output import article, program, terminal
+from comfy_checks.frontends.cli.explain import find
+from comfy_checks.frontends.output import article, program, terminal
 from comfy_checks.topics.registry import all_checks, all_repairs
 from comfy_checks.topics.signatures import rule_set
 from tests.console import squeezed

@@ -8,11 +8,10 @@ import sys
 import pytest
 
 from comfy_checks.api import judge
-from comfy_checks.cli import main, menu
-from comfy_checks.cli.questions import yes_or_no
-from comfy_checks.cli.result import judged
-from comfy_checks.core.findings import Command
 from comfy_checks.evidence.trial import Stop, Trial
+from comfy_checks.frontends.cli import main, menu
+from comfy_checks.frontends.cli.questions import yes_or_no
+from comfy_checks.frontends.cli.result import judged
 from comfy_checks.logs.signature import raised_in
 from handbook.examples import examples
 from tests.console import number_of, squeezed
@@ -255,8 +254,3 @@ def test_bytes_in_another_encoding_are_only_a_wrong_answer(monkeypatch):
     assert yes_or_no("First?")
     with pytest.raises(EOFError):
         yes_or_no("Second?")
-
-
-def test_a_command_of_a_log_rule_gives_its_words():
-    assert Command('comfy-checks fix x --node="a (1)"').own_words == ("fix", "x", "--node=a (1)")
-    assert Command("python -m pip install bisect").own_words == ()

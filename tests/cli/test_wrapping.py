@@ -1,7 +1,7 @@
 import pytest
 from rich.cells import cell_len
 
-from comfy_checks.output.terminal import as_text, line
+from comfy_checks.frontends.output.terminal import as_text, line
 
 SENTENCE = (
     "日志显示的是一个已知的问题（参见 oom.regressions），请去掉启动参数：--disable-dynamic-vram。"

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from comfy_checks.cli import main
 from comfy_checks.evidence.journal import FORMAT
+from comfy_checks.frontends.cli import main
 from tests.repairs.wheels import unpack
 
 LAST = ".comfy-checks/0003-kitchen-unlock/done.json"

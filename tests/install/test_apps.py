@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from comfy_checks.probes import windows
 from comfy_checks.probes.install import locate
+from comfy_checks.probes.system import windows
 from tests.standin import make_comfyui
 
 from .test_discovery import seen, venv, write

@@ -4,7 +4,7 @@ import pytest
 
 from comfy_checks import InputError
 from comfy_checks.probes.install.launchers import find_launchers, read_launcher, split_flags
-from comfy_checks.probes.windows import code_page
+from comfy_checks.probes.system.windows import code_page
 
 from .launcher_cases import BATCH, INCLUDED, POSIX, POWERSHELL, START
 from .shells import PRINT_ARGUMENTS, needs_bash, needs_powershell, run_script

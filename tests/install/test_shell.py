@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 
+from comfy_checks.advice import shell
 from comfy_checks.evidence.install import Launch
 from comfy_checks.evidence.machine import Host
 from comfy_checks.evidence.snapshot import Snapshot
-from comfy_checks.knowledge import shell
 from comfy_checks.probes.install.launchers import read_launcher
 
 from .launcher_cases import WORDS

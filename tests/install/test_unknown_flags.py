@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from comfy_checks.cli import main
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.install import Launch, Unread
+from comfy_checks.frontends.cli import main
 from comfy_checks.probes.install import locate
 from comfy_checks.topics.registry import all_checks
 from handbook.examples import examples

@@ -25,7 +25,7 @@ def made_up_rules(monkeypatch):
             signature(
                 "stale", "past its date: {text}", weight="warning", separate_by="text", subjects=("text",)
             ),
-            signature("bad-recipe", import_fallback=True, explained_by=("stale",), cause_distance=1),
+            signature("bad-recipe", import_fallback=True, explained_by=("stale",)),
         ),
         facts=(Fact("oven", text("^Using oven {text}"), {}, keep_first=True),),
         marks=(

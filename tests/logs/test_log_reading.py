@@ -146,7 +146,7 @@ def test_two_causes_name_the_checks_that_decide():
     assert finding.commands == (
         "comfy-checks doctor --only=triton.ptxas-found --only=triton.ptxas-starts --only=log",
     )
-    assert "--log=FILE" in finding.steps[-1]
+    assert "--log=FILE" in finding.by_hand[-1]
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,7 @@ def test_two_causes_name_the_checks_that_decide():
 )
 def test_a_fault_that_no_check_sees_is_not_sent_to_the_doctor(log):
     (finding,) = log_reading.log_findings(digest_of(log))
-    assert finding.steps
+    assert finding.by_hand
     assert [command for command in finding.commands if " doctor" in command] == []
 
 
@@ -176,7 +176,7 @@ def test_a_fault_that_no_check_sees_is_not_sent_to_the_doctor(log):
     ],
 )
 def test_the_first_step_fits_the_cause(log, words):
-    assert words in log_reading.log_findings(digest_of(log))[0].steps[0]
+    assert words in log_reading.log_findings(digest_of(log))[0].by_hand[0]
 
 
 def test_a_snapshot_from_another_version_is_shown_safely():

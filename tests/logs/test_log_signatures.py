@@ -9,6 +9,7 @@ from comfy_checks.diagnosis import log_reading
 from comfy_checks.logs.patterns import comfyui, regex, text
 from comfy_checks.logs.signature import ANY_ERROR
 from comfy_checks.topics.registry import all_checks
+from comfy_checks.topics.signatures import rule_set
 
 SIGNATURES = log_reading.signatures()
 EXAMPLES = [pytest.param(s, example, id=s.id) for s in SIGNATURES for example in s.examples]
@@ -26,17 +27,10 @@ def test_ids_are_unique_and_references_exist():
 
 
 def test_a_message_is_sent_only_to_checks_that_see_its_fault_in_a_plain_run():
-    def sees(check, signature):
-        plain = not check.option and "workflow" not in check.needs
-        return plain and signature.id in (*check.explains, *check.settles)
-
-    checks = all_checks()
-    assert [(s.id, id) for s in SIGNATURES for id in s.decided_by if not sees(checks[id], s)] == []
-
-
-def test_a_message_that_a_check_settles_is_sent_to_the_doctor():
-    settled = {id for check in all_checks().values() for id in check.settles}
-    assert [s.id for s in SIGNATURES if s.id in settled and not s.decided_by] == []
+    sent = rule_set().checks_for
+    assert sent["disk-full"] == ["disk.space"]
+    assert not {"start.packs", "workflow.nodes", "live.cuda-op"} & {id for ids in sent.values() for id in ids}
+    assert {id for check in all_checks().values() for id in check.settles} <= set(sent)
 
 
 def test_a_signature_that_needs_context_has_a_case():

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from comfy_checks.probes.runner import open_runner
+from comfy_checks.probes.engine.runner import open_runner
 from tests.standin import make_comfyui
 
 from .interpreters import Environment

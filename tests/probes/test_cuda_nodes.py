@@ -3,7 +3,7 @@
 import pytest
 
 from comfy_checks import diagnose
-from comfy_checks.probes.cuda_nodes import find_cuda_nodes
+from comfy_checks.probes.packs.cuda_nodes import find_cuda_nodes
 from tests.standin import make_comfyui
 
 IMPORT = "from torch.utils.cpp_extension import load, load_inline\n"

@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from comfy_checks.topics.examples import ran_live
 from handbook import recordings
-from handbook.examples.live import ran_live
 from handbook.examples.machines import portable
 from handbook.recordings import form
 

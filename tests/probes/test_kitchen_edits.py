@@ -2,7 +2,7 @@
 
 import pytest
 
-from comfy_checks.probes.kitchen_edits import find_edits
+from comfy_checks.probes.python.kitchen_edits import find_edits
 
 from .interpreters import HAND_EDITS, edit_by_hand, needs, replace
 

@@ -11,9 +11,9 @@ from comfy_checks import diagnose
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.live import VRAM_NEEDED
 from comfy_checks.evidence.parts import PARTS
+from comfy_checks.probes.engine.probe import Visit
 from comfy_checks.probes.install import locate
-from comfy_checks.probes.live import compare_kitchen, probe
-from comfy_checks.probes.probe import Visit
+from comfy_checks.probes.python.live import compare_kitchen, probe
 from handbook.examples.machines import portable
 
 from .interpreters import ask, needs, replace

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from comfy_checks import diagnose
-from comfy_checks.probes.card_load import card_loads
-from comfy_checks.probes.nvml import probe_driver
+from comfy_checks.probes.machine.card_load import card_loads
+from comfy_checks.probes.machine.nvml import probe_driver
 
 from .interpreters import ask, needs
 

@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from comfy_checks import diagnose
-from comfy_checks.knowledge import kernels
+from comfy_checks.analysis import kernels
 from comfy_checks.probes.install import locate
-from comfy_checks.probes.live import compare_kitchen
-from comfy_checks.probes.nvml import probe_driver
+from comfy_checks.probes.machine.nvml import probe_driver
+from comfy_checks.probes.python.live import compare_kitchen
 from handbook import recordings
 from tests.standin import make_comfyui
 

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from comfy_checks.evidence.install import Install, Launch
-from comfy_checks.probes import folders, stale_variables, windows
+from comfy_checks.probes.engine.named_paths import expand_percent
+from comfy_checks.probes.engine.probe import Visit
 from comfy_checks.probes.install import Target
-from comfy_checks.probes.named_paths import expand_percent
-from comfy_checks.probes.probe import Visit
-from comfy_checks.probes.writable import TEMP_VARIABLES, python_temp
+from comfy_checks.probes.machine import folders, stale_variables
+from comfy_checks.probes.system import windows
+from comfy_checks.probes.system.writable import TEMP_VARIABLES, python_temp
 from handbook.examples.machines import portable
 
 

@@ -7,7 +7,7 @@ import pynvml
 import pytest
 
 from comfy_checks.evidence.machine import Gpu
-from comfy_checks.probes.nvml import probe_driver
+from comfy_checks.probes.machine.nvml import probe_driver
 
 GIB = 2**30
 # What the WDDM driver puts in place of a process's memory.

@@ -9,9 +9,9 @@ import pytest
 
 from comfy_checks import diagnose
 from comfy_checks.evidence import store
-from comfy_checks.probes.jobs import Child
-from comfy_checks.probes.toolchain import choose_home
-from comfy_checks.probes.triton import examine_triton
+from comfy_checks.probes.engine.jobs import Child
+from comfy_checks.probes.machine.toolchain import choose_home
+from comfy_checks.probes.python.triton import examine_triton
 from tests.standin import make_comfyui
 
 from .interpreters import Environment, ask, needs

@@ -8,7 +8,7 @@ import pytest
 
 from comfy_checks.diagnosis.log_reading import comfyui_messages
 from comfy_checks.knowledge.releases import DOCUMENTED, flag_history, recorded
-from comfy_checks.probes.source import read_source
+from comfy_checks.probes.comfyui.source import read_source
 from handbook.releases import matrix
 from handbook.releases.command_lines import disagreements
 from handbook.releases.extract import dumps, record

@@ -144,8 +144,8 @@ def main(mode, *words):
         journal = _journal(Path(*rest))
         changes.take_back(journal, journal.last(), journal.last().read())
         return None
-    from comfy_checks import cli
-    from comfy_checks.probes import toolchain
+    from comfy_checks.frontends import cli
+    from comfy_checks.probes.machine import toolchain
 
     # As in tests/conftest.py: this machine's Toolkit would compile a kernel before each kill.
     toolchain.choose_home = lambda env: None

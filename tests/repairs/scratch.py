@@ -11,7 +11,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
-from comfy_checks.cli import main
+from comfy_checks.frontends.cli import main
 from comfy_checks.probes.install.pythons import python_in
 from tests.standin import make_comfyui
 

@@ -7,13 +7,14 @@ import sys
 import pytest
 
 from comfy_checks.api import judge
-from comfy_checks.cli import main
 from comfy_checks.core.i18n import LANGUAGES, language
 from comfy_checks.evidence import store
 from comfy_checks.evidence.install import TorchBuild
+from comfy_checks.frontends.cli import main
+from comfy_checks.topics.examples import set_flags, set_gpu, set_torch
 from comfy_checks.topics.registry import all_repairs
 from handbook.examples import examples
-from handbook.examples.machines import portable, set_flags, set_gpu, set_torch
+from handbook.examples.machines import portable
 
 CALLS = {
     "torch.build": "torch-build",

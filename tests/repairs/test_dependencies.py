@@ -7,13 +7,14 @@ import threading
 
 import pytest
 
-from comfy_checks.cli import main
 from comfy_checks.evidence import store
 from comfy_checks.evidence.install import Package
+from comfy_checks.frontends.cli import main
 from comfy_checks.repairs import installer
 from comfy_checks.repairs.downloads import Downloads
 from comfy_checks.repairs.progress import PipProgress
-from handbook.examples.machines import portable, set_release, set_torch
+from comfy_checks.topics.examples import set_release, set_torch
+from handbook.examples.machines import portable
 
 from . import wheels
 from .test_packages import changed

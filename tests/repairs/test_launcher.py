@@ -7,9 +7,10 @@ from comfy_checks.probes.install import locate
 from comfy_checks.repairs.plan import Examination
 from comfy_checks.repairs.refusal import Refused
 from comfy_checks.repairs.run import RepairRun
+from comfy_checks.topics.examples import set_flags
 from comfy_checks.topics.oom_order.repairs import REPAIRS, corrected_copy, corrections
 from handbook.examples import examples
-from handbook.examples.machines import portable, set_flags
+from handbook.examples.machines import portable
 from tests.standin import make_comfyui
 
 

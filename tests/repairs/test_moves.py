@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from comfy_checks.cli import main
 from comfy_checks.evidence.install import Install
 from comfy_checks.evidence.journal import Record
+from comfy_checks.frontends.cli import main
 from comfy_checks.repairs import changes
 from comfy_checks.repairs.journal import Journal
 from comfy_checks.repairs.plan import Move

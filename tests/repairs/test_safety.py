@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from comfy_checks.probes import process_list, processes
+from comfy_checks.probes.system import process_list, processes
 from comfy_checks.repairs.lock import exclusive
 
 from . import crashes

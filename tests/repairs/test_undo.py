@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from comfy_checks.cli import main
 from comfy_checks.evidence.install import Install
 from comfy_checks.evidence.journal import PackageChange, Record
+from comfy_checks.frontends.cli import main
 from comfy_checks.repairs import changes
 from comfy_checks.repairs.distributions import package_swaps
 from comfy_checks.repairs.journal import Journal

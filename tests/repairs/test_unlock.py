@@ -7,7 +7,7 @@ import pytest
 from comfy_checks.evidence.install import Failure
 from comfy_checks.evidence.live import Operation
 from comfy_checks.knowledge.releases import DOCUMENTED, recorded
-from comfy_checks.probes.live import KitchenComparison
+from comfy_checks.probes.python.live import KitchenComparison
 from comfy_checks.repairs.refusal import Refused
 from comfy_checks.topics.comfy_kitchen import repairs as kitchen
 from tests.standin import make_comfyui

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from comfy_checks.cli import main
+from comfy_checks.frontends.cli import main
 from tests.articles.installs import free_port
 from tests.trial.serving import add_pack, running
 

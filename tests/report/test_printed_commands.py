@@ -6,13 +6,14 @@ import shlex
 import pytest
 
 from comfy_checks import diagnose, notebook
-from comfy_checks.cli import main
+from comfy_checks.advice import shell
 from comfy_checks.core.errors import InputError
 from comfy_checks.evidence import store
-from comfy_checks.knowledge import shell
+from comfy_checks.frontends.cli import main
 from comfy_checks.probes.install.launchers import split_flags
+from comfy_checks.topics.examples import set_flags
 from handbook.examples import examples
-from handbook.examples.machines import portable, set_flags
+from handbook.examples.machines import portable
 
 
 def launched(flags, source, **launch):

@@ -5,7 +5,6 @@ from markdown_it import MarkdownIt
 
 from comfy_checks import diagnose
 from comfy_checks.api import judge
-from comfy_checks.cli import main
 from comfy_checks.core.text import last_lines
 from comfy_checks.evidence import store
 from comfy_checks.evidence.anonymise import anonymiser
@@ -13,8 +12,10 @@ from comfy_checks.evidence.contents import Checkout, NodePack, PackIdentity
 from comfy_checks.evidence.install import Failure, Package
 from comfy_checks.evidence.printed import line_filter
 from comfy_checks.evidence.redact import shown_args, snapshot_data
+from comfy_checks.frontends.cli import main
+from comfy_checks.topics.examples import set_flags, set_log
 from handbook.examples import examples
-from handbook.examples.machines import portable, set_flags, set_log
+from handbook.examples.machines import portable
 from tests.articles.installs import Install, free_port, write
 
 # Put together here, so that no scanner takes this file for a leak.

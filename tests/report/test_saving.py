@@ -3,8 +3,8 @@
 import json
 
 from comfy_checks import diagnose
-from comfy_checks.cli import main, report
 from comfy_checks.evidence import store
+from comfy_checks.frontends.cli import main, report
 from handbook.examples.machines import portable
 from tests.articles.installs import Install
 

@@ -12,6 +12,7 @@ from comfy_checks.core import html
 from comfy_checks.core.articles import ARTICLES, Section
 from comfy_checks.core.i18n import LANGUAGES, edition_folder, language
 from comfy_checks.core.makers import MAKERS, download
+from comfy_checks.core.steps import steps_of
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.knowledge.releases import flag_history
 from comfy_checks.logs.findings import advice_of
@@ -161,7 +162,7 @@ def test_advice_that_names_a_download_links_its_maker():
 def test_a_check_that_names_a_download_links_its_maker():
     """Read from the source, since no example reaches every branch."""
     package, named, unlinked = Path(comfy_checks.__file__).parent, set(), []
-    for path in [*package.glob("topics/*/*.py"), *package.glob("knowledge/*.py")]:
+    for path in [*package.glob("topics/*/*.py"), *package.glob("advice/*.py")]:
         for function in ast.parse(path.read_text("utf-8")).body:
             if isinstance(function, ast.FunctionDef):
                 source = ast.unparse(function).replace("\\'", "'")
@@ -185,10 +186,10 @@ def test_no_page_types_a_makers_address():
 def test_only_a_makers_address_becomes_a_link(code):
     with language(code):
         for key, maker in MAKERS.items():
-            assert html.paragraph(download(key)).endswith(
+            assert html.step(*steps_of([download(key)])).endswith(
                 f' <a href="{maker.address}">{maker.address}</a></p>'
             )
-    assert "<a" not in html.paragraph("From the log: https://example.com/fix.zip")
+    assert "<a" not in html.step(*steps_of(["From the log: https://example.com/fix.zip"]))
 
 
 def test_every_flag_has_a_meaning_and_a_section_in_every_language():

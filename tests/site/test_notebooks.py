@@ -12,8 +12,9 @@ from comfy_checks.core.i18n import LANGUAGES
 from comfy_checks.evidence import store
 from comfy_checks.knowledge.releases import DOCUMENTED
 from comfy_checks.notebook import examine
+from comfy_checks.topics.examples import set_release, set_torch
 from handbook import notebooks
-from handbook.examples.machines import portable, set_release, set_torch
+from handbook.examples.machines import portable
 from handbook.kernel import NotebookError
 from handbook.portable.archive import zipped
 from tests.probes.interpreters import needs

@@ -4,13 +4,15 @@ import re
 
 import pytest
 
-from comfy_checks import cli, diagnose
+from comfy_checks import diagnose
 from comfy_checks.core.status import STATUSES
 from comfy_checks.evidence import store
+from comfy_checks.frontends import cli
 from comfy_checks.knowledge.releases import DOCUMENTED
+from comfy_checks.topics.examples import set_release
 from comfy_checks.topics.registry import all_checks
 from handbook.examples import examples
-from handbook.examples.machines import portable, set_release
+from handbook.examples.machines import portable
 from handbook.execution import Snippet, SnippetError, run_snippet, snippets
 from handbook.site import embed
 

@@ -6,7 +6,6 @@ import pytest
 
 from comfy_checks.core.articles import ARTICLES, section_of
 from comfy_checks.core.i18n import _, language
-from comfy_checks.diagnosis.log_reading import signatures
 from comfy_checks.topics import registry
 from comfy_checks.topics.registry import all_checks, checks_of
 from handbook import notebooks
@@ -60,12 +59,6 @@ def test_every_problem_has_its_section_and_the_notebook_is_linked(site, slug):
         assert re.search(f'<h[23] id="{anchor}"', page)
     link = re.search(r'href="([^"]+\.ipynb)"', page)[1]
     assert (site / folder / link).read_bytes() == notebooks.notebook_path(slug).read_bytes()
-
-
-def test_a_signature_names_checks_that_exist():
-    named = {name for signature in signatures() for name in signature.decided_by}
-    assert named
-    assert named <= {*all_checks(), *ARTICLES}
 
 
 def test_no_page_types_program_output():

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from comfy_checks import cli
 from comfy_checks.diagnosis.bisect import Bisector, Round
 from comfy_checks.evidence.trial import Trial
+from comfy_checks.frontends import cli
 from tests.probes.interpreters import bare_python
 
 from .serving import make_serving

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from comfy_checks import cli
+from comfy_checks.frontends import cli
 from tests.probes.interpreters import bare_python
 
 from .serving import make_serving

@@ -6,13 +6,15 @@ import sys
 
 import pytest
 
-from comfy_checks import InputError, cli, diagnose
+from comfy_checks import InputError, diagnose
 from comfy_checks.api import judge
 from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.diagnosis.trial import adopt
 from comfy_checks.evidence.trial import PackLoad, Stop, Trial
+from comfy_checks.frontends import cli
+from comfy_checks.topics.examples import set_log
 from handbook.examples import examples
-from handbook.examples.machines import portable, set_log
+from handbook.examples.machines import portable
 from tests.probes.interpreters import bare_python
 
 from .serving import make_serving, running

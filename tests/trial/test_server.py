@@ -9,7 +9,7 @@ import pytest
 
 from comfy_checks import InputError
 from comfy_checks.probes.install import locate
-from comfy_checks.probes.server import Server, ServerError, find_server
+from comfy_checks.probes.server.client import Server, ServerError, find_server
 
 from .serving import make_serving, running
 

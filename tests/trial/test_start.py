@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from comfy_checks.probes.engine.runner import open_runner
 from comfy_checks.probes.install import locate
-from comfy_checks.probes.runner import open_runner
 from comfy_checks.probes.trial import trial_start
 from comfy_checks.probes.trial.record import dumped_frames
 

@@ -6,17 +6,18 @@ import os
 
 import pytest
 
-from comfy_checks import cli, diagnose
+from comfy_checks import diagnose
 from comfy_checks.api import judge
 from comfy_checks.evidence import store
 from comfy_checks.evidence.models import Identity, LoraFit, Pairing, UsedModel
-from comfy_checks.probes.asking.answers import Answers
-from comfy_checks.probes.server import Server
+from comfy_checks.frontends import cli
+from comfy_checks.probes.server.answers import Answers
+from comfy_checks.probes.server.client import Server
 from comfy_checks.probes.workflow import examine
 from comfy_checks.repairs.plan import Examination
+from comfy_checks.topics.examples import set_gpu
 from comfy_checks.topics.model_files.repairs import move_models
 from handbook.examples import examples
-from handbook.examples.machines import set_gpu
 from handbook.examples.workflows import with_workflow
 from tests.articles.installs import free_port, write
 
@@ -83,7 +84,7 @@ def test_each_missing_node_has_its_pack_and_its_cause(served):
 
 def test_a_node_of_a_later_comfyui_is_known_by_its_name_alone(served):
     finding = served.examine({"1": {"class_type": "Flux2Scheduler", "inputs": {}}})["workflow.nodes"]
-    assert finding.steps[0].startswith("Update ComfyUI")
+    assert finding.by_hand[0].startswith("Update ComfyUI")
 
 
 @pytest.mark.parametrize("flag", ["--disable-api-nodes", "--offline", "--disable-partner-nodes"])
@@ -92,7 +93,7 @@ def test_an_api_node_that_a_flag_hides_needs_no_update(served, flag):
     nodes = [(1, "KlingVideoNode", []), (2, "Flux2Scheduler", [])]
     future = (3, "NotYetReleased", [], {}, {"properties": {"cnr_id": "comfy-core"}})
     finding = served.examine(graph(*nodes, future))["workflow.nodes"]
-    advice = {line.split()[-1]: step for line, step in zip(finding.evidence, finding.steps, strict=True)}
+    advice = {line.split()[-1]: step for line, step in zip(finding.evidence, finding.by_hand, strict=True)}
     assert advice["KlingVideoNode"].startswith(f"To use API nodes, start ComfyUI without {flag}.")
     assert advice["NotYetReleased"].startswith("If the node calls a service")
     assert advice["Flux2Scheduler"].startswith("Update ComfyUI")
@@ -102,10 +103,10 @@ def test_a_node_that_a_list_turns_off_needs_no_update(served):
     write(served.root / "off.yaml", "disabled_nodes:\n  - Flux2Scheduler\n")
     workflow = graph((1, "Flux2Scheduler", []))
     served.argv = ["main.py", "--disabled-nodes-config=off.yaml"]
-    steps = served.examine(workflow)["workflow.nodes"].steps
+    steps = served.examine(workflow)["workflow.nodes"].by_hand
     assert steps == ("Take these nodes out of that file, and restart ComfyUI.",)
     served.argv = ["main.py", "--disabled-nodes-config", "unseen.yaml"]
-    assert served.examine(workflow)["workflow.nodes"].steps[0].startswith("First see whether the file")
+    assert served.examine(workflow)["workflow.nodes"].by_hand[0].startswith("First see whether the file")
 
 
 def test_the_flag_that_hides_all_packs_is_named_also_for_one_that_is_yet_to_be_installed(served):
@@ -116,7 +117,7 @@ def test_the_flag_that_hides_all_packs_is_named_also_for_one_that_is_yet_to_be_i
             "workflow.nodes"
         ]
         assert words in finding.evidence[0]
-        assert finding.steps[0].startswith("Start ComfyUI without --disable-all-custom-nodes")
+        assert finding.by_hand[0].startswith("Start ComfyUI without --disable-all-custom-nodes")
 
 
 def loras(*names):

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from comfy_checks import cli, diagnose
+from comfy_checks import diagnose
 from comfy_checks.core.errors import InputError
+from comfy_checks.frontends import cli
+from comfy_checks.probes.engine.workflow_request import WorkflowRequest
 from comfy_checks.probes.install import locate
-from comfy_checks.probes.workflow_request import WorkflowRequest
 from comfy_checks.workflows import reader
 from comfy_checks.workflows.reader import WorkflowFile
 from tests.articles.installs import write

@@ -30,7 +30,7 @@ def test_a_listed_model_that_is_not_whole_fails_the_workflow(served, data, words
     write(served.root / "models/checkpoints/base.safetensors", data)
     finding = served.examine(text_to_image())["workflow.models"]
     assert (finding.status, finding.subjects) == ("fail", ("base.safetensors",))
-    assert words in finding.evidence[0] and step in finding.steps[0]
+    assert words in finding.evidence[0] and step in finding.by_hand[0]
 
 
 def test_the_models_of_missing_nodes_are_listed_unless_they_are_on_disk(served):
@@ -65,19 +65,19 @@ def test_the_extra_paths_are_the_reason_for_a_missing_model(served, mistake, ste
     finding = served.examine(text_to_image(checkpoint="far.safetensors"))["workflow.models"]
     # The repair mends a misspelt key. It has nothing to move.
     assert (finding.status, bool(finding.repair)) == ("fail", "key" in mistake)
-    assert finding.steps[0].startswith(step)
+    assert finding.by_hand[0].startswith(step)
 
 
 def test_a_misnamed_file_is_not_blamed_for_a_model_that_it_would_not_bring(served):
     paths_file(served, "extra_model_paths.yaml.txt")
     finding = served.examine(text_to_image(checkpoint="gone.safetensors"))["workflow.models"]
-    assert [step.split()[0] for step in finding.steps] == ["Download"]
+    assert [step.split()[0] for step in finding.by_hand] == ["Download"]
 
 
 def test_extra_paths_that_stop_the_start_are_named(served):
     paths_file(served, name="#a111")
     report = diagnose(served.root, workflow=served.file(text_to_image()), only="workflows")
-    assert report["workflow.nodes"].steps[0].startswith("Remove the #")
+    assert report["workflow.nodes"].by_hand[0].startswith("Remove the #")
 
 
 def paths_finding(served):
@@ -120,4 +120,4 @@ def test_a_section_name_that_was_left_as_a_comment(served):
 def test_a_key_without_a_plain_colon_and_space_is_found_in_its_line(served, colon, more):
     write(served.root / "extra_model_paths.yaml", f"a111:\n  base_path{colon}models\n{more}".encode())
     finding = paths_finding(served)
-    assert finding.evidence[0].endswith("at line 2.") and "plain colon and space" in finding.steps[0]
+    assert finding.evidence[0].endswith("at line 2.") and "plain colon and space" in finding.by_hand[0]

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from comfy_checks import cli, diagnose
+from comfy_checks import diagnose
+from comfy_checks.frontends import cli
 from tests.articles.installs import write
 from tests.repairs.crashes import tree
 
@@ -62,7 +63,7 @@ def test_a_file_that_a_link_leads_to_stays(served, fix, place):
     link.parent.mkdir(parents=True, exist_ok=True)
     link.symlink_to(served.model("vae/style.safetensors", "lora"))
     placed = finding(served, "models.placed")
-    assert (placed.repair, [step[:4] for step in placed.steps]) == (None, ["Copy"])
+    assert (placed.repair, [step[:4] for step in placed.by_hand]) == (None, ["Copy"])
     assert "A link leads to" in fix("refused")["evidence"][0]
     assert link.read_bytes() == FILES["lora"]
 
@@ -84,7 +85,7 @@ def test_another_programs_store_is_left_alone(served, fix, tmp_path, shared_by):
     before = tree(store)
     for check in ("models.placed", "models.found"):
         found = finding(served, check)
-        assert (found.repair, found.steps[0].startswith("Leave a file in a shared folder")) == (None, True)
+        assert (found.repair, found.by_hand[0].startswith("Leave a file in a shared folder")) == (None, True)
     fix("refused")
     assert tree(store) == before
 

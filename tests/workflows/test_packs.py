@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from comfy_checks import cli, diagnose
+from comfy_checks import diagnose
+from comfy_checks.frontends import cli
 from tests.articles.installs import write
 from tests.trial.serving import make_serving
 
@@ -63,7 +64,7 @@ def test_what_no_installed_pack_can_mend_is_told_without_the_packs(root):
     assert (report["workflow.nodes"].status, report["workflow.nodes"].subjects) == ("fail", ("Far",))
     inputs = report["workflow.inputs"]
     assert inputs.evidence == ("KSampler #3: steps is 500, outside 1 .. 100.",)
-    assert "not judged: KSampler #3 sampler_name (res_2s)" in inputs.steps[-1]
+    assert "not judged: KSampler #3 sampler_name (res_2s)" in inputs.by_hand[-1]
 
 
 def test_a_pack_under_another_name_may_provide_the_node(root):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from comfy_checks import cli
 from comfy_checks.evidence import store
+from comfy_checks.frontends import cli
 
 from .building import text_to_image
 

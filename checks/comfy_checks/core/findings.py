@@ -2,37 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from . import html, links, pages
 from .articles import Section, section_of
-from .i18n import _, current_language, language
+from .i18n import current_language, language
 from .skip import SkipReason
 from .status import ALARMS, Status
+from .steps import Command, RepairCall, Step
 from .text import one_line
 
 SCHEMA = 1
-PROGRAM = "comfy-checks"
-
-
-class Command(str):
-    """A line of a fix that the reader can paste into a shell. It is never wrapped or translated."""
-
-    _own_words: tuple[str, ...] = ()
-
-    def running(self, *words: str) -> Command:
-        """Note that this line starts this program with these words, however the program is spelled."""
-        self._own_words = words
-        return self
-
-    @property
-    def own_words(self) -> tuple[str, ...]:
-        """What the line gives this program. It is empty for any other program."""
-        if self._own_words or not self.startswith(f"{PROGRAM} "):
-            return self._own_words
-        return tuple(word.replace('"', "") for word in re.findall(r'(?:"[^"]*"|\S)+', self)[1:])
 
 
 class BriefStep(str):
@@ -45,9 +26,9 @@ class Notice(str):
 
 @dataclass(frozen=True)
 class Finding:
-    """What was seen (`summary`, `evidence`), what it costs (`impact`) and what to do (`fix`).
+    """What was seen (`summary`, `evidence`), what it costs (`impact`) and what to do (`steps`).
 
-    Those four are text for the reader, in one language. Programs decide by the other fields.
+    Their text is for the reader, in one language. Programs decide by the other fields.
     """
 
     check: str
@@ -56,11 +37,9 @@ class Finding:
     summary: str
     evidence: tuple[str, ...] = ()
     impact: str = ""
-    steps: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
     # For a blocked check, the check that reports the fault.
     cause: str | None = None
-    # The command that shows the repair for this finding, if there is one.
-    repair: Command | None = None
     # What it is about, never translated: node packs' folders, packages, node types, models, flags.
     subjects: tuple[str, ...] = ()
     skip_reason: SkipReason | None = None
@@ -74,18 +53,26 @@ class Finding:
     _language: str = field(default_factory=current_language, repr=False, compare=False)
 
     @property
+    def repair_call(self) -> RepairCall | None:
+        return RepairCall(self.repair_id, self.repair_options) if self.repair_id else None
+
+    @property
+    def by_hand(self) -> tuple[str, ...]:
+        """The lines of every step but the one that offers its repair."""
+        return tuple(line for step in self.steps if not step.is_offer for line in step.lines)
+
+    @property
     def fix(self) -> str:
-        return "\n".join(self.steps)
+        return "\n".join(self.by_hand)
 
     @property
     def commands(self) -> tuple[str, ...]:
-        return tuple(step for step in self.steps if isinstance(step, Command))
+        return tuple(line for line in self.by_hand if isinstance(line, Command))
 
     @property
-    def repair_words(self) -> tuple[str, ...]:
-        """What follows `fix` in the command that shows its repair."""
-        options = (f"--{name}={value}" for name, value in self.repair_options)
-        return (self.repair_id, *options) if self.repair_id else ()
+    def repair(self) -> Command | None:
+        """The command that shows the repair for this finding, if there is one."""
+        return next((step.command for step in self.steps if step.is_offer), None)
 
     @property
     def article(self) -> str | None:
@@ -103,6 +90,7 @@ class Finding:
             "summary": self.summary,
             "evidence": list(self.evidence),
             "impact": self.impact,
+            "steps": [step.to_dict() for step in self.steps],
             "fix": self.fix,
             "commands": list(self.commands),
             "repair": self.repair,
@@ -114,19 +102,12 @@ class Finding:
     def _section(self) -> Section | None:
         return self.section or (section_of(self.problem) if self.problem else None)
 
-    def _all_steps(self) -> tuple[str, ...]:
-        """The steps, then the offer of the repair."""
-        offer = _("Or look at the doctor's repair for it. This changes nothing yet:")
-        return (*self.steps, *((offer, self.repair) if self.repair else ()))
-
     def _to_read(self) -> Section | None:
         return self._section() if self.status in ALARMS else None
 
     def _card(self, *, with_link: bool = True) -> str:
-        body = [
-            html.command_line(text) if isinstance(text, Command) else html.paragraph(text)
-            for text in filter(None, (self.impact, *self._all_steps()))
-        ]
+        body = [html.paragraph(self.impact)] if self.impact else []
+        body += map(html.step, self.steps)
         if with_link and (section := self._to_read()):
             body.append(pages.folded_html(*section))
             body += [html.link(address) for address in [links.link(section)] if address]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import html
 from collections.abc import Iterable, Sequence
 
-from .makers import address_in
 from .status import Status, label
+from .steps import Step
 from .text import one_line
 
 # Colours are mixed with whatever is behind them, so they suit light and dark themes.
@@ -27,13 +27,15 @@ def escaped(text: str) -> str:
 
 
 def paragraph(text: str) -> str:
-    if address := address_in(text):
-        return f'<p>{escaped(text).removesuffix(address)}<a href="{address}">{address}</a></p>'
     return f"<p>{escaped(text)}</p>"
 
 
-def command_line(text: str) -> str:
-    return f'<pre class="cc-command">{escaped(text)}</pre>'
+def step(one: Step) -> str:
+    """Only a step's own link becomes a link. An address in its text may come from the reader's machine."""
+    if one.link:
+        return f'<p>{escaped(one.text).removesuffix(one.link)}<a href="{one.link}">{one.link}</a></p>'
+    command = f'<pre class="cc-command">{escaped(one.command)}</pre>' if one.command else ""
+    return (paragraph(one.text) if one.text else "") + command
 
 
 def link(address: str) -> str:

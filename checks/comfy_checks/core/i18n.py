@@ -10,6 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from .packed import packed_text
@@ -21,7 +22,8 @@ LANGUAGES = {
     SOURCE_LANGUAGE: "English",
     "zh": "简体中文",
 }
-_current = SOURCE_LANGUAGE
+# Each thread has its own, so a thread that is started must be given its starter's context.
+_current = ContextVar("language", default=SOURCE_LANGUAGE)
 
 
 class _Catalogue(NamedTuple):
@@ -35,16 +37,15 @@ class _Catalogue(NamedTuple):
 @contextlib.contextmanager
 def language(code: str) -> Iterator[None]:
     """Write messages in this language until the block ends."""
-    global _current
-    previous, _current = _current, code
+    previous = _current.set(code)
     try:
         yield
     finally:
-        _current = previous
+        _current.reset(previous)
 
 
 def current_language() -> str:
-    return _current
+    return _current.get()
 
 
 def edition_folder(code: str) -> str:
@@ -82,13 +83,13 @@ def _(message: str, /, **values: object) -> str:
 
     A message without values is returned as written. In one with values, a literal brace is doubled.
     """
-    template = _catalogue(_current).messages.get(message, message)
+    template = _catalogue(_current.get()).messages.get(message, message)
     return template.format(**values) if values else template
 
 
 def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str:
     """Like `_`, for a message whose wording depends on a number. The number fills the field `{count}`."""
-    catalogue = _catalogue(_current)
+    catalogue = _catalogue(_current.get())
     english = singular if count == 1 else plural
     template = catalogue.plurals.get(singular, {}).get(catalogue.plural_form(count), english)
     return template.format(**{"count": count, **values})

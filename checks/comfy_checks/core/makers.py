@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .i18n import N_, _
+from .steps import Download
 
 
 class Maker(NamedTuple):
@@ -46,12 +47,9 @@ MAKERS = {
 }
 
 
-def download(maker: str) -> str:
-    """A step of a fix. It ends with the address."""
+def download(maker: str) -> Download:
+    """The line of a piece of advice that says where to get something."""
     name, address = MAKERS[maker]
-    return _("{name}: {address}", name=_(name), address=address)
-
-
-def address_in(step: str) -> str | None:
-    """The maker's address that a step ends with. No other address in a finding may become a link."""
-    return next((maker.address for maker in MAKERS.values() if step.endswith(f" {maker.address}")), None)
+    line = Download(_("{name}: {address}", name=_(name), address=address))
+    line.address = address
+    return line

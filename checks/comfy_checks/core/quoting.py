@@ -6,7 +6,7 @@ import re
 import shlex
 from typing import Literal
 
-from .findings import Command
+from .steps import Command
 from .text import one_line
 
 Shell = Literal["cmd", "powershell", "posix"]

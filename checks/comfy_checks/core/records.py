@@ -1,8 +1,4 @@
-"""Declare dataclasses that hold plain data, and turn JSON data into them, checked.
-
-Each type's reader is made once. Libraries for this are slow either to import or to run, and every start
-of the doctor reads thousands of values.
-"""
+"""Turn JSON data into dataclasses, checked."""
 
 from __future__ import annotations
 
@@ -11,71 +7,10 @@ import dataclasses
 import functools
 from collections.abc import Callable
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
-
-__all__ = ["build", "plain_data"]
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
 _Reader = Callable[[Any], Any]
-
-
-def _initialiser(kind: Any) -> Callable[..., None]:
-    fields, missing = dataclasses.fields(kind), dataclasses.MISSING
-    defaults = {field.name: field.default for field in fields}
-    factories = {
-        field.name: field.default_factory for field in fields if field.default_factory is not missing
-    }
-    required = {field.name for field in fields if field.default is missing} - factories.keys()
-
-    def fill(self: Any, /, *values: Any, **named: Any) -> None:
-        given = dict(zip(defaults, values, strict=False), **named)
-        if len(given) != len(values) + len(named) or not required <= given.keys() <= defaults.keys():
-            raise TypeError(f"{kind.__name__} takes one value for each of: {', '.join(defaults)}")
-        for name in factories.keys() - given.keys():
-            given[name] = factories[name]()
-        vars(self).update(defaults | given)
-
-    return fill
-
-
-def _refuse(one: Any, name: str, *_value: Any) -> None:
-    raise dataclasses.FrozenInstanceError(f"cannot change {name}")
-
-
-def _values(one: Any) -> tuple[Any, ...]:
-    return tuple(getattr(one, name) for name in one.__dataclass_fields__)
-
-
-def _equal(one: Any, other: Any) -> Any:
-    return _values(one) == _values(other) if type(one) is type(other) else NotImplemented
-
-
-def _hash(one: Any) -> int:
-    return hash(_values(one))
-
-
-def _shown(one: Any) -> str:
-    values = ", ".join(f"{name}={getattr(one, name)!r}" for name in one.__dataclass_fields__)
-    return f"{type(one).__name__}({values})"
-
-
-if TYPE_CHECKING:
-    from dataclasses import dataclass as plain_data
-else:
-
-    def plain_data(kind: Any = None, *, frozen: bool = False) -> Any:
-        """`@dataclass`, with shared methods in place of those that it would compile for each class.
-
-        It has no `__post_init__`, and no options for a field but its default.
-        """
-        if kind is None:
-            return functools.partial(plain_data, frozen=frozen)
-        kind.__eq__, kind.__repr__, kind.__hash__ = _equal, _shown, _hash if frozen else None
-        kind.__doc__ = kind.__doc__ or kind.__name__
-        if frozen:
-            kind.__setattr__ = kind.__delattr__ = _refuse
-        kind.__init__ = _initialiser(dataclasses.dataclass(kind, init=False, eq=False, repr=False))
-        return kind
 
 
 class _Misfit(Exception):

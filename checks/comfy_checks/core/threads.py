@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import queue
 import threading
 from collections.abc import Callable, Iterable
@@ -20,8 +21,15 @@ def with_pool(workers: int, work: Callable[[Executor], T], stop: Callable[[], ob
     """
     ended: queue.SimpleQueue[tuple[T] | BaseException] = queue.SimpleQueue()
 
+    context = contextvars.copy_context()
+
+    def inherit() -> None:
+        for variable, value in context.items():
+            variable.set(value)
+
     def run() -> None:
-        with ThreadPoolExecutor(workers) as pool:
+        inherit()
+        with ThreadPoolExecutor(workers, initializer=inherit) as pool:
             try:
                 ended.put((work(pool),))
             except BaseException as error:

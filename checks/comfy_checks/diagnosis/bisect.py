@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..core.errors import InputError
 from ..core.i18n import _, ngettext
-from ..core.records import plain_data
 from ..evidence.snapshot import Snapshot
 from ..evidence.trial import Trial
+from ..probes.engine.runner import Runner
 from ..probes.install import Target
-from ..probes.nodes import loadable_names
-from ..probes.runner import Runner
-from ..probes.server import Server, ServerError
+from ..probes.packs.nodes import loadable_names
+from ..probes.server.client import Server, ServerError
 from ..probes.trial import Started, trial_start
 from ..probes.trial.probe import load_page, printed_log
 from ..probes.trial.workflow import WITHOUT_A_MODEL, run_workflow
@@ -33,14 +32,14 @@ class Inconclusive(Exception):
         self.trial = trial
 
 
-@plain_data
+@dataclass
 class Round:
     trial: Trial
     # What went wrong, in a form that two rounds can be compared by. None if nothing did.
     fault: tuple[str | None, ...] | None
 
 
-@plain_data
+@dataclass
 class Bisection:
     kind: Literal["start", "run", "seen"] = "start"
     # "absent": no fault with all packs. "not-packs": it occurs with none but those that the workflow needs.
@@ -55,7 +54,7 @@ class Bisection:
     starts: int = 0
 
 
-@plain_data
+@dataclass
 class Bisector:
     s: Snapshot
     target: Target

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..advice import shell
 from ..core.articles import Section
 from ..core.findings import Finding
 from ..core.i18n import N_, _
+from ..core.steps import Step, steps_of
 from ..evidence.snapshot import Snapshot
 from ..evidence.trial import Trial
-from ..knowledge import shell
 from ..topics.trial import (
     PACKAGES_CHECK,
     advice_for,
@@ -20,6 +21,7 @@ from ..topics.trial import (
     stop_lines,
 )
 from .bisect import Bisection
+from .ranking import offer_repair
 from .run import run_checks
 
 _ID, _SECTION = "bisect.packs", Section("custom-nodes", "bisect")
@@ -53,13 +55,13 @@ def _culprits(s: Snapshot, b: Bisection) -> Finding:
         " ".join(sentences),
         (*_lines(b.shown), proof),
         _("The page does not finish loading.") if b.shown.page_error else _(_IMPACT[b.kind]),
-        tuple(steps),
+        steps_of(steps),
         subjects=tuple(dict.fromkeys(name for group in b.groups for name in group)),
         repair_id="disable-node",
         repair_options=tuple(("node", name) for name in off),
         section=_SECTION,
     )
-    return replace(finding, repair=shell.again(s, "fix", *finding.repair_words))
+    return offer_repair(s, finding)
 
 
 def _other_cause(s: Snapshot, b: Bisection, trial: Trial, id: str, summary: str) -> Finding:
@@ -76,7 +78,7 @@ def _other_cause(s: Snapshot, b: Bisection, trial: Trial, id: str, summary: str)
     )
     impact = _(_IMPACT["start" if trial.stop else b.kind])
     section = section_for(hit) if problem else _SECTION
-    return Finding(id, problem, "fail", summary, _lines(trial), impact, steps, section=section)
+    return Finding(id, problem, "fail", summary, _lines(trial), impact, steps_of(steps), section=section)
 
 
 def _not_packs(s: Snapshot, b: Bisection) -> Finding:
@@ -128,11 +130,18 @@ def bisect_findings(s: Snapshot, b: Bisection) -> list[Finding]:
         steps = (_("This shows which node packs fail to load:"), shell.again(s, "doctor", "--start"))
         return [
             Finding(
-                _ID, "missing-node", "fail", summary, (), _(_IMPACT["run"]), steps, subjects=tuple(b.missing)
+                _ID,
+                "missing-node",
+                "fail",
+                summary,
+                (),
+                _(_IMPACT["run"]),
+                steps_of(steps),
+                subjects=tuple(b.missing),
             )
         ]
     summary = _("The fault did not occur with all node packs, so there is nothing to narrow down.")
     advice = _(
         "For a workflow that fails, give it with --workflow. For a fault that only you can see, use --ask."
     )
-    return [Finding(_ID, None, "info", summary, steps=(advice,), section=_SECTION)]
+    return [Finding(_ID, None, "info", summary, steps=(Step(advice),), section=_SECTION)]

@@ -14,14 +14,14 @@ from ..evidence.machine import System
 from ..evidence.parts import Part
 from ..evidence.snapshot import Depth, Snapshot
 from ..probes.collect import collect
-from ..probes.host import this_system
 from ..probes.install import Target
+from ..probes.machine.host import this_system
 from ..topics.registry import all_checks, all_repairs
 from .run import with_required
 from .workflow_needs import checks_for_workflow
 
 if TYPE_CHECKING:
-    from ..probes.workflow_request import WorkflowRequest
+    from ..probes.engine.workflow_request import WorkflowRequest
 
 
 def parts_for(ids: Iterable[str], system: System) -> set[Part]:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
-from ..core.findings import Command, Finding
+from ..advice import shell
+from ..analysis.requirements import provides
+from ..core.findings import Finding
 from ..core.i18n import _
-from ..core.records import plain_data
 from ..core.status import ALARMS, STATUSES
+from ..core.steps import Command, Step, steps_of
 from ..evidence.log import LogDigest, LogHit
 from ..evidence.snapshot import Snapshot
-from ..knowledge import shell
-from ..knowledge.requirements import provides
 from ..topics.registry import Check, all_checks
 from ..topics.wont_start.log_cause import LOG_CHECK, search_advice
 
 
-@plain_data
+@dataclass
 class Joined:
     findings: dict[str, Finding]
     # The log's further errors, where the log's own check tells another.
@@ -99,14 +99,14 @@ def _unexplained(s: Snapshot, hit: LogHit, logged: Finding, findings: dict[str, 
         shell.again(s, *step.own_words) if isinstance(step, Command) else step
         for step in offered(signature, hit.values)
     )
-    found = replace(logged, impact=logged.impact or stopped, steps=(*advice, *offers))
+    found = replace(logged, impact=logged.impact or stopped, steps=steps_of((*advice, *offers)))
     if not is_old(s, hit):
         return found
     if _settled(hit, findings):
         old = _("The checks for this pass now, so the log may be old. Act only if it happens again.")
         return replace(found, status="info", impact=old)
     dated = _("This is from the latest log. If you have mended it since, start ComfyUI and examine again.")
-    return replace(found, steps=(*found.steps, dated))
+    return replace(found, steps=(*found.steps, Step(dated)))
 
 
 def _with_lines(finding: Finding, hit: LogHit, logged: Finding) -> Finding:

@@ -9,14 +9,15 @@ from ..core.errors import InputError
 from ..core.findings import Finding
 from ..core.i18n import _
 from ..core.status import STATUSES
+from ..core.steps import steps_of
 from ..evidence.facts import Parser
 from ..evidence.install import Launch
 from ..evidence.snapshot import Snapshot
 from ..knowledge.releases import recorded, unverified
-from ..probes import recorded_parser
 from ..probes.collect import collect
-from ..probes.host import probe_host
+from ..probes.engine import recorded_parser
 from ..probes.install import PathLike, locate
+from ..probes.machine.host import probe_host
 from ..topics.oom_order.flags import effects
 from .run import run_checks
 
@@ -65,7 +66,7 @@ def flag_findings(s: Snapshot) -> list[Finding]:
                 "launch-flags",
                 effect.status,
                 f"{effect.flag} {effect.text}",
-                steps=steps,
+                steps=steps_of(steps),
                 subjects=(effect.flag,),
             )
         )

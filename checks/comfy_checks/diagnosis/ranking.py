@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..advice import shell
 from ..core.findings import Finding
+from ..core.i18n import _
 from ..core.status import ALARMS, STATUSES
+from ..core.steps import Step
 from ..evidence.snapshot import Snapshot
-from ..knowledge import shell
 from ..topics.registry import all_checks, all_repairs
 from ..topics.trial import PACKAGES_CHECK, START_CHECK
 from ..topics.wont_start.log_cause import LOG_CHECK
@@ -18,12 +20,16 @@ from .trial import join_trial
 from .workflow_needs import NEEDS_CHECK, checks_for_workflow, join_workflow
 
 
-def _with_repair(s: Snapshot, finding: Finding) -> Finding:
-    if finding.repair_id is None:
+def offer_repair(s: Snapshot, finding: Finding) -> Finding:
+    """Add the step that shows a finding's repair, or drop the repair if it cannot be made here."""
+    if (call := finding.repair_call) is None:
         return finding
-    if s.install is None or not all_repairs()[finding.repair_id].possible(s):
+    if s.install is None or not all_repairs()[call.id].possible(s):
         return replace(finding, repair_id=None)
-    return replace(finding, repair=shell.again(s, "fix", *finding.repair_words))
+    text = _("Or look at the doctor's repair for it. This changes nothing yet:")
+    return replace(
+        finding, steps=(*finding.steps, Step(text, shell.again(s, "fix", *call.words), is_offer=True))
+    )
 
 
 def _with_blockers(s: Snapshot, chosen: Sequence[str]) -> list[str]:
@@ -59,5 +65,5 @@ def ranked_findings(s: Snapshot, chosen: Sequence[str] = ()) -> list[Finding]:
 
     findings = []
     for id in chosen or checks:
-        findings += [_with_repair(s, joined.findings[id]), *(joined.others if id == LOG_CHECK else ())]
+        findings += [offer_repair(s, joined.findings[id]), *(joined.others if id == LOG_CHECK else ())]
     return sorted(findings, key=rank)

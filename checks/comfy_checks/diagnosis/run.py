@@ -5,26 +5,27 @@ from __future__ import annotations
 import functools
 import traceback
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 from ..core.findings import Finding
 from ..core.i18n import N_, _
 from ..core.skip import Blocked, NotApplicable, Skip, SkipReason
-from ..core.status import ALARMS, Status
+from ..core.status import ALARMS
+from ..core.steps import steps_of
 from ..evidence import parts, required
 from ..evidence.snapshot import Snapshot
 from ..topics.registry import Check, Result, all_checks
 
 _SYSTEM_NAMES = {"windows": "Windows", "linux": "Linux", "macos": "macOS"}
+# While a repair is unfinished, no other finding can be trusted or safely acted on.
+_BEFORE_ALL = "repair.finished"
 _OUR_FAULT = N_("That is a fault of the doctor, not of ComfyUI. The other checks are not affected.")
 
 
 @functools.cache
 def _requirements(id: str) -> tuple[str, ...]:
-    first = [name for name, check in all_checks().items() if check.blocks_all and name != id]
-    return (*first, *all_checks()[id].requires)
+    return (*([] if id == _BEFORE_ALL else [_BEFORE_ALL]), *all_checks()[id].requires)
 
 
 def with_required(ids: Iterable[str]) -> list[str]:
@@ -38,25 +39,6 @@ def with_required(ids: Iterable[str]) -> list[str]:
     return list(TopologicalSorter(graph).static_order())
 
 
-def _insist_known(declared: Check, s: Snapshot, status: Status) -> None:
-    """Raise Skip if this verdict rests on a variable that the launcher sets to an unknown value."""
-    if status == "pass":
-        deciding = [*declared.decided_by, *declared.hidden_by]
-    else:
-        hiding = [name for name in declared.hidden_by if name in s.host.env]
-        deciding = [*declared.decided_by, *declared.found_by, *hiding]
-    unknown = [
-        name for name in s.launch.unknown_variables if any(fnmatchcase(name.upper(), one) for one in deciding)
-    ]
-    if unknown:
-        raise Skip(
-            _(
-                "This depends on {names}, which your launcher sets to a value that only running it would give.",
-                names=", ".join(unknown),
-            )
-        )
-
-
 def _result(declared: Check, s: Snapshot, blocker: str | None) -> Result:
     if declared.systems and s.host.system not in declared.systems:
         names = ", ".join(_SYSTEM_NAMES[system] for system in declared.systems)
@@ -66,7 +48,7 @@ def _result(declared: Check, s: Snapshot, blocker: str | None) -> Result:
     if blocker:
         raise Blocked(_("Not run: it depends on {check}, which did not pass.", check=blocker), blocker)
     result = declared.function(s)
-    _insist_known(declared, s, result.status)
+    required.known_variables(s, *declared.decided_by, *(() if result.status == "pass" else declared.found_by))
     if result.status == "pass":
         for part in declared.needs:
             parts.insist(s, part)
@@ -84,7 +66,7 @@ def _finding(
         result.summary,
         tuple(result.evidence),
         result.impact,
-        tuple(result.fix),
+        steps_of(result.fix),
         subjects=tuple(dict.fromkeys(result.subjects)),
         repair_id=result.repair if result.status in ALARMS else None,
         repair_options=tuple(result.repair_options),

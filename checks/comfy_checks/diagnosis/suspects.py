@@ -8,6 +8,9 @@ from typing import get_args
 
 from packaging.utils import canonicalize_name
 
+from ..analysis.builds import TORCH_FAMILY
+from ..analysis.dependencies import needed_by_comfyui
+from ..analysis.requirements import Requirement, applicable
 from ..core.articles import Section
 from ..core.findings import Finding
 from ..core.i18n import N_, _
@@ -16,9 +19,6 @@ from ..core.text import first_few
 from ..core.versions import numbers
 from ..evidence.changes import Change, Kind
 from ..evidence.snapshot import Snapshot
-from ..knowledge.builds import TORCH_FAMILY
-from ..knowledge.dependencies import needed_by_comfyui
-from ..knowledge.requirements import Requirement, applicable
 
 _SECTION = Section("after-update", "changes")
 _TITLES: dict[Kind, str] = {

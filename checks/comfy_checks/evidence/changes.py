@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal
-
-from ..core.records import plain_data
 
 Kind = Literal["python", "comfyui", "packages", "packs", "flags", "driver"]
 
 
-@plain_data(frozen=True)
+@dataclass(frozen=True)
 class Change:
     """Between two snapshots, None means that it was not there. In a dated record, that it is not known."""
 

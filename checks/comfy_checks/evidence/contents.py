@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
-from ..core.records import plain_data
 from .models import Misplaced, MissingModel
 
 ModelFault = Literal[
@@ -26,7 +25,7 @@ PathsFault = Literal[
 ]
 
 
-@plain_data
+@dataclass
 class Listener:
     """A process that listens on a port. Its command line is not kept."""
 
@@ -35,7 +34,7 @@ class Listener:
     this_comfyui: bool = False
 
 
-@plain_data
+@dataclass
 class Port:
     """One try at binding. "refused" is the system's veto, and "unusable" any other error."""
 
@@ -46,7 +45,7 @@ class Port:
     listener: Listener | None = None
 
 
-@plain_data
+@dataclass
 class Database:
     """ComfyUI's SQLite file. "newer" means a revision that this ComfyUI has no migration for."""
 
@@ -56,14 +55,14 @@ class Database:
     detail: str = ""
 
 
-@plain_data
+@dataclass
 class WheelImport:
     """A compiled package whose import raised nothing. Some hide the failure of their library."""
 
     hidden_error: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class PackageFiles:
     examined: int = 0
     # For each damaged package, the first few files that are gone.
@@ -72,7 +71,7 @@ class PackageFiles:
     foreign: dict[str, str] = field(default_factory=dict)
 
 
-@plain_data
+@dataclass
 class Checkout:
     """What git says of a folder. In one that git does not manage, only `marked` can hold anything."""
 
@@ -94,7 +93,7 @@ class Checkout:
     lost: list[str] | None = None
 
 
-@plain_data
+@dataclass
 class PackIdentity:
     """What a node pack's pyproject.toml and git say of it."""
 
@@ -107,7 +106,7 @@ class PackIdentity:
     whole: bool = True
 
 
-@plain_data
+@dataclass
 class NodePack:
     name: str
     requirements: list[str] = field(default_factory=list)
@@ -130,7 +129,7 @@ class NodePack:
         return " ".join(filter(None, (self.name, *known)))
 
 
-@plain_data
+@dataclass
 class PathsProblem:
     file: str
     kind: PathsFault
@@ -139,7 +138,7 @@ class PathsProblem:
     meant: str | None = None
 
 
-@plain_data
+@dataclass
 class SearchPaths:
     """Where ComfyUI looks, and the extra_model_paths files that had a say."""
 
@@ -155,7 +154,7 @@ class SearchPaths:
     ignored: dict[str, list[str]] = field(default_factory=dict)
 
 
-@plain_data
+@dataclass
 class BadModel:
     path: str
     kind: ModelFault
@@ -163,7 +162,7 @@ class BadModel:
     expected: int | None = None
 
 
-@plain_data
+@dataclass
 class Models:
     examined: int = 0
     bad: list[BadModel] = field(default_factory=list)

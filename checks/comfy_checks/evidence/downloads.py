@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
-from ..core.records import plain_data
 
-
-@plain_data
+@dataclass
 class Proxy:
     # The variable that names it, or None for the system's own settings.
     variable: str | None
@@ -20,7 +18,7 @@ class Proxy:
     listening: bool | None = None
 
 
-@plain_data
+@dataclass
 class Network:
     proxies: list[Proxy] = field(default_factory=list)
     # Each mirror variable that is set, and whether it holds a web address.
@@ -31,7 +29,7 @@ class Network:
     has_token: bool = False
 
 
-@plain_data
+@dataclass
 class Disk:
     """A folder that downloads or results are written to."""
 
@@ -41,7 +39,7 @@ class Disk:
     free: int | None = None
 
 
-@plain_data
+@dataclass
 class Programs:
     """Where ComfyUI would find each. None of them is started."""
 

@@ -5,15 +5,13 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Literal
-
-from ..core.records import plain_data
 
 Gap = Literal["absent", "unknown"]
 
 
-@plain_data
+@dataclass
 class Flag:
     name: str
     type: Literal["switch", "str", "int", "float", "directory", "unknown"]
@@ -28,7 +26,7 @@ class Flag:
     first_value_choices: list[str] | None = None
 
 
-@plain_data
+@dataclass
 class Parser:
     flags: list[Flag]
     # Whether a command line with no flags asks for dynamic VRAM, and which switches change that.
@@ -40,7 +38,7 @@ class Parser:
         return next((flag for flag in self.flags if name == flag.name or name in flag.aliases), None)
 
 
-@plain_data
+@dataclass
 class DynamicVram:
     """What main.py wants besides the flags. --enable-dynamic-vram skips all but comfy-aimdo."""
 
@@ -52,7 +50,7 @@ class DynamicVram:
     min_rocm: str | None = None
 
 
-@plain_data
+@dataclass
 class Reserve:
     default_mb: int
     windows_mb: int
@@ -60,7 +58,7 @@ class Reserve:
     large_card_extra_mb: int
 
 
-@plain_data
+@dataclass
 class Pinning:
     """Shares of RAM. With the swap rule, Linux pins max(floor, min(share, RAM - a, RAM + swap - b))."""
 
@@ -75,14 +73,14 @@ class Pinning:
     skips_integrated: bool = False
 
 
-@plain_data
+@dataclass
 class Gate:
     """The CUDA version check in comfy/quant_ops.py: below this major, comfy-kitchen's CUDA backend is off."""
 
     min_cuda: int
 
 
-@plain_data
+@dataclass
 class Facts:
     version: str = "unknown"
     commit: str = "unknown"

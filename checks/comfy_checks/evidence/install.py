@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
-from ..core.records import plain_data
 from .machine import Gpu, Run, Tool
 
 Kind = Literal[
@@ -28,7 +27,7 @@ LauncherFaultKind = Literal[
 ]
 
 
-@plain_data
+@dataclass
 class Install:
     root: str
     kind: Kind
@@ -39,7 +38,7 @@ class Install:
     other_pythons: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class Unread:
     """Why the flags that a script or an app passes are not known."""
 
@@ -49,7 +48,7 @@ class Unread:
     line: int | None = None
 
 
-@plain_data
+@dataclass
 class LauncherFault:
     """What keeps a launcher from starting this ComfyUI with the Python that is examined."""
 
@@ -64,7 +63,7 @@ class LauncherFault:
     command: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class LauncherTest:
     """What reading a launcher says would happen if it were run."""
 
@@ -74,7 +73,7 @@ class LauncherTest:
     fault: LauncherFault | None = None
 
 
-@plain_data
+@dataclass
 class Launch:
     """How ComfyUI is started.
 
@@ -95,7 +94,7 @@ class Launch:
     test: LauncherTest | None = None
 
 
-@plain_data
+@dataclass
 class ParsedFlags:
     accepted: bool
     error: str | None = None
@@ -106,7 +105,7 @@ class ParsedFlags:
     assets_disabled: bool | None = None
 
 
-@plain_data
+@dataclass
 class Package:
     version: str
     requires: list[str] = field(default_factory=list)
@@ -114,7 +113,7 @@ class Package:
     direct: bool = False
 
 
-@plain_data
+@dataclass
 class TorchBuild:
     """Read from torch/version.py without importing torch."""
 
@@ -124,7 +123,7 @@ class TorchBuild:
     xpu: str | None = None
 
 
-@plain_data
+@dataclass
 class Interpreter:
     path: str
     version: str
@@ -143,7 +142,7 @@ class Interpreter:
     folder_id: str | None = None
 
 
-@plain_data
+@dataclass
 class Failure:
     """A job in ComfyUI's interpreter that raised, crashed or hung."""
 
@@ -153,20 +152,20 @@ class Failure:
     seconds: float | None = None
 
 
-@plain_data
+@dataclass
 class TorchImport:
     version: str
     archs: list[str] = field(default_factory=list)
     noise: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class TorchGpus:
     gpus: list[Gpu] = field(default_factory=list)
     error: str | None = None
 
 
-@plain_data
+@dataclass
 class PtxasLookup:
     """What Triton did when asked for its ptxas."""
 
@@ -179,7 +178,7 @@ class PtxasLookup:
     refusal: str | None = None
 
 
-@plain_data
+@dataclass
 class CBuild:
     """A tiny Python module built through Triton's own build function."""
 
@@ -187,7 +186,7 @@ class CBuild:
     error: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class Triton:
     version: str
     # The architecture that was asked for; 80 stands in when `arch_known` is false.
@@ -199,7 +198,7 @@ class Triton:
     c_build: CBuild | None = None
 
 
-@plain_data
+@dataclass
 class Backend:
     available: bool
     disabled: bool
@@ -207,7 +206,7 @@ class Backend:
     operations: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class Kitchen:
     backends: dict[str, Backend] = field(default_factory=dict)
     # True if ComfyUI's own comfy/quant_ops.py set these states.
@@ -220,13 +219,13 @@ class Kitchen:
     attention: bool | None = None
 
 
-@plain_data
+@dataclass
 class KitchenEdit:
     kind: Literal["disable-emptied", "disabled-ignored", "fp4-limit", "dll-directory", "other"]
     path: str
 
 
-@plain_data
+@dataclass
 class CudaNode:
     """A custom node that uses torch's extension builder."""
 

@@ -11,14 +11,14 @@ import dataclasses
 import json
 import os
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Literal, get_args
 
 from ..core.errors import InputError
 from ..core.i18n import _
-from ..core.records import build, plain_data
+from ..core.records import build
 from ..core.text import read_text
 from .install import Install
 
@@ -26,7 +26,7 @@ FORMAT = 3
 State = Literal["started", "done", "undoing", "undone", "forgotten"]
 
 
-@plain_data
+@dataclass
 class FileChange:
     """`before` and `after` are SHA-256 digests; None means that there is no file."""
 
@@ -35,7 +35,7 @@ class FileChange:
     after: str | None
 
 
-@plain_data
+@dataclass
 class Rename:
     """A file or folder that got another path on its disk. It has no backup: undo renames it back."""
 
@@ -45,14 +45,14 @@ class Rename:
     rebuilt: bool = False
 
 
-@plain_data
+@dataclass
 class PackageChange:
     name: str
     before: str | None
     after: str | None
 
 
-@plain_data
+@dataclass
 class Record:
     repair: str
     format: int = FORMAT
@@ -66,7 +66,7 @@ class Record:
     home: str = ""
 
 
-@plain_data
+@dataclass
 class Entry:
     folder: Path
     state: State

@@ -5,10 +5,8 @@ A job that raised, crashed or hung has no result here; it is in the snapshot's `
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
-
-from ..core.records import plain_data
 
 # The most that a live check may allocate. Triton's and Inductor's tuners take half of it.
 VRAM_BUDGET = 512 * 2**20
@@ -16,7 +14,7 @@ VRAM_BUDGET = 512 * 2**20
 VRAM_NEEDED = 3 * VRAM_BUDGET
 
 
-@plain_data
+@dataclass
 class Work:
     """A result compared with a reference, or code that was only "compiled" for want of a GPU."""
 
@@ -25,7 +23,7 @@ class Work:
     deviation: float | None = None
 
 
-@plain_data
+@dataclass
 class Operation:
     """One operation on one backend. "unsupported" ones are left to another backend."""
 
@@ -49,7 +47,7 @@ def left_to_eager(backends: dict[str, list[Operation]], name: str) -> list[str]:
     return [product for product in ("int8_linear", "scaled_mm_nvfp4") if product in eager - own]
 
 
-@plain_data
+@dataclass
 class Pinning:
     size: int
     # CUDA's error number; 0 if the memory was pinned.
@@ -59,7 +57,7 @@ class Pinning:
     pageable_milliseconds: float | None = None
 
 
-@plain_data
+@dataclass
 class Overflow:
     """An allocation that was meant to be refused, and whether work went on after it."""
 
@@ -67,7 +65,7 @@ class Overflow:
     recovered: bool
 
 
-@plain_data
+@dataclass
 class Live:
     device: Literal["cuda", "cpu"]
     name: str = "CPU"

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
-from ..core.records import plain_data
 
-
-@plain_data
+@dataclass
 class LogHit:
     """One thing that went wrong, with its repeats folded."""
 
@@ -23,7 +21,7 @@ class LogHit:
     outcome: str = ""
 
 
-@plain_data
+@dataclass
 class LogDigest:
     """The last start in a log. Hits are ranked, the main cause first."""
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ..core.quoting import Shell
-from ..core.records import plain_data
 
 System = Literal["windows", "linux", "macos"]
 # Whose software drives the GPU. DirectML stands for any card that is used through it.
@@ -22,7 +21,7 @@ VENDOR_NAMES: dict[Vendor, str] = {
 NO_CUDA_NAME: tuple[Vendor, ...] = ("intel", "apple", "directml")
 
 
-@plain_data
+@dataclass
 class Run:
     """One run of a program. `code` is None if it never started (`error`) or did not end."""
 
@@ -37,7 +36,7 @@ class Run:
         return self.code == 0
 
 
-@plain_data
+@dataclass
 class Tool:
     """A CUDA program and its answer to `--version`. `run` is None if it was not started."""
 
@@ -48,7 +47,7 @@ class Tool:
     on_path: bool = False
 
 
-@plain_data
+@dataclass
 class Host:
     system: System
     shell: Shell
@@ -61,7 +60,7 @@ class Host:
     env: dict[str, str] = field(default_factory=dict)
 
 
-@plain_data
+@dataclass
 class StaleVariable:
     """A value saved in the Windows registry that the running process does not have."""
 
@@ -70,7 +69,7 @@ class StaleVariable:
     current: str | None = None
 
 
-@plain_data
+@dataclass
 class GpuProcess:
     pid: int
     name: str
@@ -79,7 +78,7 @@ class GpuProcess:
     is_comfyui: bool = False
 
 
-@plain_data
+@dataclass
 class Gpu:
     """A card of any vendor."""
 
@@ -94,7 +93,7 @@ class Gpu:
     integrated: bool | None = None
 
 
-@plain_data
+@dataclass
 class Driver:
     version: str | None = None
     cuda: str | None = None
@@ -104,7 +103,7 @@ class Driver:
     comfyui_running: bool | None = None
 
 
-@plain_data
+@dataclass
 class Memory:
     ram: int
     swap: int | None = None
@@ -113,7 +112,7 @@ class Memory:
     container_limit: int | None = None
 
 
-@plain_data
+@dataclass
 class Toolkit:
     home: str
     chosen_by: Literal["CUDA_HOME", "CUDA_PATH", "PATH", "default"]
@@ -126,7 +125,7 @@ class Toolkit:
     compiled: Run | None = None
 
 
-@plain_data
+@dataclass
 class Toolchain:
     toolkit: Toolkit | None = None
     nvcc: list[Tool] = field(default_factory=list)
@@ -137,7 +136,7 @@ class Toolchain:
     ninja: str | None = None
 
 
-@plain_data
+@dataclass
 class Folder:
     role: Literal["temp", "triton", "inductor", "extensions"]
     path: str
@@ -149,7 +148,7 @@ class Folder:
     stale_locks: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class CardLoad:
     """One NVIDIA card at one moment. What the driver does not tell is None."""
 

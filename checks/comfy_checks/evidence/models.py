@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
-
-from ..core.records import plain_data
 
 ModelKind = Literal["checkpoint", "diffusion-model", "lora", "vae", "text-encoder", "controlnet"]
 # How a file on disk differs from the one that was asked for. "there" means that it does not,
@@ -19,7 +17,7 @@ Difference = Literal[
 Tie = Literal["shared", "linked", "at-home"]
 
 
-@plain_data
+@dataclass
 class Misplaced:
     path: str
     kind: ModelKind
@@ -29,7 +27,7 @@ class Misplaced:
     tie: Tie | None = None
 
 
-@plain_data
+@dataclass
 class Lookalike:
     path: str
     difference: Difference
@@ -39,7 +37,7 @@ class Lookalike:
     tie: Tie | None = None
 
 
-@plain_data
+@dataclass
 class MissingModel:
     # As the workflow or the log spells it.
     name: str
@@ -56,7 +54,7 @@ class MissingModel:
     loaded: bool = True
 
 
-@plain_data
+@dataclass
 class Identity:
     """What the install's own detection makes of a header. None means that it did not say."""
 
@@ -74,7 +72,7 @@ class Identity:
     bundled: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class UsedModel:
     name: str
     node_type: str
@@ -90,7 +88,7 @@ class UsedModel:
     encoder_type: str | None = None
 
 
-@plain_data
+@dataclass
 class LoraFit:
     """Of a LoRA's layers for the diffusion model: how many the model has, and how many of those in another size."""
 
@@ -98,7 +96,7 @@ class LoraFit:
     clashing: int
 
 
-@plain_data
+@dataclass
 class Pairing:
     """A part that the workflow uses with a diffusion model. Both are positions in its list of models."""
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
-from ..core.records import plain_data
 
-
-@plain_data
+@dataclass
 class Frontend:
     """The folder that ComfyUI would serve the page from."""
 
@@ -19,7 +17,7 @@ class Frontend:
     damaged: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class PackScripts:
     """The JavaScript that one node pack adds to the page."""
 
@@ -30,7 +28,7 @@ class PackScripts:
     missing: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class SettingsFile:
     """One user's comfy.settings.json. None of its text is kept."""
 
@@ -41,7 +39,7 @@ class SettingsFile:
     readable: int = 0
 
 
-@plain_data
+@dataclass
 class Manager:
     """The settings of the Manager that would load. Nothing else of its config.ini is kept."""
 

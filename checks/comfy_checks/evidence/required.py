@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from fnmatch import fnmatchcase
+
 from ..core.i18n import N_, _
 from ..core.skip import Blocked, LeftOut, NotApplicable, Skip, need
 from .contents import NodePack
@@ -125,3 +127,16 @@ def _refuse_unread(digest: LogDigest) -> None:
         raise Skip(_("A log was found, but it cannot be read. Name a copy of it as plain text with --log."))
     if digest.unread:
         raise Skip(_("The log is very long, so only its end was read. Start ComfyUI again for a new one."))
+
+
+def known_variables(s: Snapshot, *names: str) -> None:
+    """Skip if the launcher sets one of these variables to an unknown value. `*` stands for any part of a name."""
+    if unknown := [
+        name for name in s.launch.unknown_variables if any(fnmatchcase(name.upper(), one) for one in names)
+    ]:
+        raise Skip(
+            _(
+                "This depends on {names}, which your launcher sets to a value that only running it would give.",
+                names=", ".join(unknown),
+            )
+        )

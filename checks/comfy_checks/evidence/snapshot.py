@@ -5,11 +5,10 @@ None means "not examined". A new field needs a default, so that older snapshots 
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from typing import Literal
 
-from ..core.records import plain_data
 from .cards import first_card, visible_devices
 from .contents import Checkout, Database, Models, NodePack, PackageFiles, Port, SearchPaths, WheelImport
 from .downloads import Disk, Network, Programs
@@ -49,7 +48,7 @@ FORMAT = 1
 Depth = Literal["quick", "default", "live"]
 
 
-@plain_data
+@dataclass
 class Snapshot:
     host: Host
     format: int = FORMAT

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
-from ..core.records import plain_data
 from .install import Backend
 from .log import LogDigest
 
 
-@plain_data
+@dataclass
 class PackLoad:
     """One node pack's part in a start. "unfinished" means that its import never returned, or never began."""
 
@@ -28,7 +27,7 @@ class PackLoad:
     left_out: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class Stop:
     """Where ComfyUI ended or stalled."""
 
@@ -43,7 +42,7 @@ class Stop:
     lines: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class WorkflowRun:
     """A workflow that was given to a trial's server. "stopped" means that the server ended or stalled."""
 
@@ -57,7 +56,7 @@ class WorkflowRun:
     stop: Stop | None = None
 
 
-@plain_data
+@dataclass
 class Answering:
     """The answers of this install's running server."""
 
@@ -70,7 +69,7 @@ class Answering:
     devices: list[str] = field(default_factory=list)
 
 
-@plain_data
+@dataclass
 class Trial:
     """With no `stop`, `obstacle` or `running`, the server came up and answered."""
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from ..core.records import plain_data
 from ..core.secrets import REMOVED
 from .contents import BadModel
 from .models import MissingModel, Pairing, UsedModel
@@ -25,7 +24,7 @@ InputFault = Literal[
 ]
 
 
-@plain_data
+@dataclass
 class MissingNode:
     type: str
     state: PackState = "absent"
@@ -50,7 +49,7 @@ class MissingNode:
         return self.state == "untried" and self.turned_off != "yes"
 
 
-@plain_data
+@dataclass
 class InvalidInput:
     fault: InputFault
     node: str = ""
@@ -64,7 +63,7 @@ class InvalidInput:
     certain: bool = True
 
 
-@plain_data
+@dataclass
 class Workflow:
     """None means that ComfyUI could not be asked, and `unasked` then says why."""
 

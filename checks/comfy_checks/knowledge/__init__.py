@@ -1,1 +1,1 @@
-"""What is known without looking at a machine: builds, requirements, ComfyUI's releases, exit codes."""
+"""Tables that need no machine: published builds, the facts of ComfyUI's releases, its loaders, exit codes."""

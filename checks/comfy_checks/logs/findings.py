@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
-from ..core.findings import Command, Finding
+from ..core.findings import Finding
 from ..core.i18n import N_, _
 from ..core.makers import download
 from ..core.status import Status
+from ..core.steps import Command, steps_of
 from ..core.text import one_line
 from ..evidence.log import LogDigest, LogHit
 from .rules import UNRECOGNISED, RuleSet
@@ -86,13 +87,13 @@ def log_findings(rule_set: RuleSet, digest: LogDigest, log_option: str = "") -> 
     if not (harmless and unfinished.isdisjoint(hit.signature for hit in digest.hits)):
         return findings
     if unread:
-        steps = (_(MESSAGES["unread_advice"]), Command(DOCTOR))
-        findings.insert(0, Finding("log.unread", None, "info", unread[0], steps=steps))
+        steps = (_(MESSAGES["unread_advice"]), Command(DOCTOR).running("doctor"))
+        findings.insert(0, Finding("log.unread", None, "info", unread[0], steps=steps_of(steps)))
     else:
         summary = _(MESSAGES["clean" if digest.banner or digest.hits else "not_a_log"])
         evidence = (_(MESSAGES["starts"], count=digest.starts),) if digest.starts > 1 else ()
-        steps = (_(MESSAGES["clean_advice"]), Command(DOCTOR))
-        findings.insert(0, Finding("log.clean", None, "info", summary, evidence, steps=steps))
+        steps = (_(MESSAGES["clean_advice"]), Command(DOCTOR).running("doctor"))
+        findings.insert(0, Finding("log.clean", None, "info", summary, evidence, steps=steps_of(steps)))
     return findings
 
 
@@ -104,7 +105,12 @@ def offered(signature: Signature | None, values: dict[str, str]) -> tuple[str, .
         step
         for offer in (signature.offers if signature else ())
         if words.keys() >= set(re.findall(r"\{(\w+)\}", offer.command))
-        for step in (_(offer.lead), Command(offer.command.format_map(words)))
+        for step in (
+            _(offer.lead),
+            Command(offer.command.format_map(words)).running(
+                *(word.format_map(values) for word in offer.command.split()[1:])
+            ),
+        )
     )
 
 
@@ -112,16 +118,16 @@ def advice_of(signature: Signature) -> tuple[str, ...]:
     return (_(signature.advice), *map(download, signature.downloads))
 
 
-def next_steps(signature: Signature | None, log_option: str = "") -> tuple[str, ...]:
+def next_steps(rule_set: RuleSet, signature: Signature | None, log_option: str = "") -> tuple[str, ...]:
     """The signature's advice, then the doctor's command if one of its checks can see the fault."""
     if signature is None:
         lead, only = [_(MESSAGES["unrecognised_advice"])], []
-    elif signature.decided_by:
+    elif checks := rule_set.checks_for.get(signature.id):
         lead = [*advice_of(signature), _(MESSAGES["examine"])]
-        only = [*(f"--only={check}" for check in signature.decided_by), WITH_LOG]
+        only = [*(f"--only={check}" for check in checks), WITH_LOG]
     else:
         return advice_of(signature)
-    command = Command(" ".join(filter(None, (DOCTOR, *only, log_option))))
+    command = Command(" ".join(filter(None, (DOCTOR, *only, log_option)))).running("doctor", *only)
     return (*lead, command) if log_option else (*lead, command, _(MESSAGES["hand_over"]))
 
 
@@ -148,7 +154,7 @@ def _finding(rule_set: RuleSet, hit: LogHit, log_option: str, unread: tuple[str,
     if hit.count > 1:
         evidence.append(_(MESSAGES["count"], count=hit.count))
     harmless_here = signature is not None and status == "info" and signature.weight != "note"
-    advice, *rest = next_steps(signature, log_option)
+    advice, *rest = next_steps(rule_set, signature, log_option)
     steps = (advice, *offered(signature, hit.values), *rest)
     return Finding(
         check=f"log.{signature.id if signature else UNRECOGNISED}",
@@ -157,7 +163,7 @@ def _finding(rule_set: RuleSet, hit: LogHit, log_option: str, unread: tuple[str,
         summary=_(signature.summary if signature else MESSAGES["unrecognised"]),
         evidence=(*evidence, *unread),
         impact=_(impact) if impact else "",
-        steps=(_(MESSAGES["harmless_here"]),) if harmless_here else steps,
+        steps=steps_of([_(MESSAGES["harmless_here"])] if harmless_here else steps),
         subjects=subjects_of(hit, signature),
         section=rule_set.section_of(signature) if signature else None,
     )

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from ..evidence.log import LogHit
 from .patterns import regex
 from .rules import UNRECOGNISED
-from .signature import ANY_ERROR, NEAR, Signature
+from .signature import ANY_ERROR, NEAR, NEAR_AN_IMPORT, Signature
 
 MAX_LINES = 4
 MAX_EVENTS = 100
@@ -196,7 +196,7 @@ class Ranking:
         if signature is None or not signature.explained_by:
             return None
         wanted = signature.explained_by
-        reach = signature.cause_distance
+        reach = NEAR_AN_IMPORT if signature.import_fallback else NEAR
         anywhere = symptom.in_run or ANY_ERROR in wanted
         began = symptom.began or symptom.number
         near = [e for e in events if anywhere or began - reach <= e.number <= symptom.number + reach]

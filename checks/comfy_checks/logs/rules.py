@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -103,6 +103,8 @@ class RuleSet:
     banner_labels: Mapping[str, str]
     # For each problem, the article whose checks examine it.
     article_of: Mapping[str, str]
+    # For a signature's id, the checks that can see its cause in a plain run of the doctor.
+    checks_for: Mapping[str, Sequence[str]] = field(default_factory=dict)
     owners: Owners = Owners()
     listing: Listing = Listing()
 

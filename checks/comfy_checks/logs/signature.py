@@ -20,6 +20,8 @@ ANY_ERROR = "*"
 EVERY_LINE = "^"
 # How many lines may lie between a cause and its symptom outside a run.
 NEAR = 80
+# Node packs load one after another, so the cause of a failed import that lies further up is another pack's.
+NEAR_AN_IMPORT = 12
 # The captured values that say what an error is about, in the order in which a finding lists them.
 SUBJECTS = ("node_pack", "module", "package", "node", "file")
 
@@ -68,17 +70,12 @@ class Signature:
     patterns: tuple[Pattern, ...]
     examples: tuple[str, ...]
     samples: tuple[str, ...] = ()
-    # The checks that can see its cause with no further option, each of which explains or settles it.
-    # Without any, the advice and the offers are all that the reader gets.
-    decided_by: tuple[str, ...] = ()
     weight: Weight = "error"
     rank: int = CAUSE
     within: str = ""
     unless: str = ""
     # Problems or signatures that replace this one when the log shows them too.
     explained_by: tuple[str, ...] = ()
-    # Outside a run, such a cause must be printed within this many lines.
-    cause_distance: int = NEAR
     # Programs often catch this error and print it. It counts only where it broke something.
     optional: bool = False
     # Searched in the banner, as `key value` lines. On such a machine the message is only a note.

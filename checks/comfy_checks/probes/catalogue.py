@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..evidence.machine import NO_CUDA_NAME
 from ..evidence.parts import LIVE
-from .probe import Probe, Visit
+from .engine.probe import Probe, Visit
 
 
 def _thorough(v: Visit) -> bool:
@@ -20,40 +20,47 @@ PROBES = (
     Probe(
         "trial.probe", ("trial",), (), lambda v: v.thorough and v.target.root and v.target.python, urgent=True
     ),
-    Probe("torch_import", ("torch", "torch_gpus", "kitchen", "wheels"), (), _thorough, after=("trial",)),
-    Probe("interpreter", ("python", "facts", "flags", "package_files"), urgent=True),
-    Probe("triton", ("triton",), ("python", "gpu"), _has_triton),
-    Probe("toolchain", ("toolchain",), ("python", "gpu"), lambda v: v.s.may_use_cuda),
-    Probe("memory", ("memory",)),
-    Probe("switches", ("switches",)),
-    Probe("folders", ("folders",)),
-    Probe("stale_variables", ("stale_env",), (), lambda v: v.s.windows),
-    Probe("kitchen_edits", ("kitchen_edits",), ("python",)),
-    Probe("unfinished_repairs", ("unfinished_repairs",)),
-    Probe("leftovers", ("pip_leftovers",), ("python",)),
-    Probe("ports", ("ports",), ("flags",)),
-    Probe("database", ("database",), ("flags",)),
-    Probe("own_folders", ("unwritable",), ("flags",)),
-    Probe("git", ("checkout",)),
-    Probe("package_imports", ("package_imports",), ("package_files",), lambda v: v.thorough and v.s.python),
-    Probe("search_paths", ("paths",), ("flags",)),
-    Probe("nodes", ("nodes",), ("paths",)),
-    Probe("cuda_nodes", ("cuda_nodes",), ("paths",)),
-    Probe("frontend", ("frontend",), ("python", "flags")),
-    Probe("pack_scripts", ("scripts",), ("frontend", "nodes"), _thorough),
-    Probe("manager", ("manager",), ("python", "nodes")),
-    Probe("settings", ("settings",), ("flags",)),
-    Probe("network", ("network",)),
-    Probe("disks", ("disks",), ("python", "paths")),
-    Probe("programs", ("programs",)),
-    Probe("card_load", ("card_loads",), (), lambda v: v.s.driver and v.s.driver.gpus),
     Probe(
-        "cuda_calls",
+        "python.torch_import", ("torch", "torch_gpus", "kitchen", "wheels"), (), _thorough, after=("trial",)
+    ),
+    Probe("python.interpreter", ("python", "facts", "flags", "package_files"), urgent=True),
+    Probe("python.triton", ("triton",), ("python", "gpu"), _has_triton),
+    Probe("machine.toolchain", ("toolchain",), ("python", "gpu"), lambda v: v.s.may_use_cuda),
+    Probe("machine.memory", ("memory",)),
+    Probe("machine.switches", ("switches",)),
+    Probe("machine.folders", ("folders",)),
+    Probe("machine.stale_variables", ("stale_env",), (), lambda v: v.s.windows),
+    Probe("python.kitchen_edits", ("kitchen_edits",), ("python",)),
+    Probe("comfyui.unfinished_repairs", ("unfinished_repairs",)),
+    Probe("python.leftovers", ("pip_leftovers",), ("python",)),
+    Probe("comfyui.ports", ("ports",), ("flags",)),
+    Probe("comfyui.database", ("database",), ("flags",)),
+    Probe("comfyui.own_folders", ("unwritable",), ("flags",)),
+    Probe("comfyui.git", ("checkout",)),
+    Probe(
+        "python.package_imports",
+        ("package_imports",),
+        ("package_files",),
+        lambda v: v.thorough and v.s.python,
+    ),
+    Probe("comfyui.search_paths", ("paths",), ("flags",)),
+    Probe("packs.nodes", ("nodes",), ("paths",)),
+    Probe("packs.cuda_nodes", ("cuda_nodes",), ("paths",)),
+    Probe("comfyui.frontend", ("frontend",), ("python", "flags")),
+    Probe("packs.pack_scripts", ("scripts",), ("frontend", "nodes"), _thorough),
+    Probe("packs.manager", ("manager",), ("python", "nodes")),
+    Probe("comfyui.settings", ("settings",), ("flags",)),
+    Probe("machine.network", ("network",)),
+    Probe("machine.disks", ("disks",), ("python", "paths")),
+    Probe("machine.programs", ("programs",)),
+    Probe("machine.card_load", ("card_loads",), (), lambda v: v.s.driver and v.s.driver.gpus),
+    Probe(
+        "packs.cuda_calls",
         ("cuda_calls",),
         ("python", "nodes"),
         lambda v: v.thorough and v.s.vendor in NO_CUDA_NAME,
     ),
-    Probe("models", ("models",), ("paths",), _thorough),
+    Probe("models.files", ("models",), ("paths",), _thorough),
     Probe("workflow.examine", ("workflow",), ("paths", "cuda_nodes"), lambda v: v.workflow, after=("trial",)),
-    Probe("live", LIVE, ("torch", "torch_gpus"), lambda v: v.s.torch and v.s.may_use_cuda, alone=True),
+    Probe("python.live", LIVE, ("torch", "torch_gpus"), lambda v: v.s.torch and v.s.may_use_cuda, alone=True),
 )

@@ -17,14 +17,14 @@ from ..evidence.log import LogDigest
 from ..evidence.parts import BASIC, LIVE, PARTS, Part
 from ..evidence.snapshot import Depth, Snapshot
 from .catalogue import PROBES
-from .host import own_command, probe_host
+from .engine.probe import LogReader, Probe, Visit
+from .engine.runner import open_runner
 from .install import Target
-from .nvml import probe_driver
-from .probe import LogReader, Probe, Visit
-from .runner import open_runner
+from .machine.host import own_command, probe_host
+from .machine.nvml import probe_driver
 
 if TYPE_CHECKING:
-    from .workflow_request import WorkflowRequest
+    from .engine.workflow_request import WorkflowRequest
 
 _WORKERS = 4
 

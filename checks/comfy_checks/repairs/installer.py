@@ -16,19 +16,19 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from ..analysis.builds import TORCH_FAMILY
+from ..analysis.dependencies import demands
+from ..analysis.requirements import Requirement, applicable
+from ..analysis.variants import variants_of
 from ..core.i18n import _
 from ..core.threads import two_at_a_time
 from ..core.versions import numbers, series
 from ..evidence import required
 from ..evidence.journal import PackageChange
 from ..evidence.snapshot import Snapshot
-from ..knowledge.builds import TORCH_FAMILY
-from ..knowledge.dependencies import demands
 from ..knowledge.exit_codes import describe_run
-from ..knowledge.requirements import Requirement, applicable
-from ..knowledge.variants import variants_of
+from ..probes.engine.runner import Runner
 from ..probes.install.pythons import kind_of
-from ..probes.runner import Runner
 from .downloads import Downloads
 from .nearest import ceilings
 from .plan import PackageRequest

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..core.i18n import _
 from ..probes.install import Target
-from ..probes.processes import comfyui_process
+from ..probes.system.processes import comfyui_process
 from .refusal import Refused
 
 # On Windows no other process can read a locked byte, so lock one far beyond the end of the file.

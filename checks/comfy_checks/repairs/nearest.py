@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from packaging.version import Version
 
-from ..knowledge.requirements import Requirement
+from ..analysis.requirements import Requirement
 
 
 def ceilings(name: str, installed: str, chosen: str, asked: Iterable[Requirement]) -> list[Requirement]:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import difflib
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
-from ..core.records import plain_data
 from ..core.text import decode
 from ..evidence.journal import PackageChange
 from .plan import Edit
@@ -24,7 +23,7 @@ Kind = Literal[
 ]
 
 
-@plain_data
+@dataclass
 class Outcome:
     repair: str | None
     kind: Kind = "planned"

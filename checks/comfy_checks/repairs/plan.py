@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..core.findings import Command, Finding
+from ..advice import shell
+from ..core.findings import Finding
 from ..core.i18n import _
-from ..core.records import plain_data
+from ..core.steps import Command
 from ..evidence.snapshot import Snapshot
-from ..knowledge import shell
+from ..probes.engine.runner import Runner
 from ..probes.install import Target
-from ..probes.runner import Runner
 
 
 class Needless(Exception):
     """There is nothing to do. The message says why."""
 
 
-@plain_data
+@dataclass
 class Examination:
     """One install as it was examined. A saved snapshot has no `target`."""
 
@@ -40,7 +40,7 @@ class Examination:
         return shell.again(self.s, *words)
 
 
-@plain_data
+@dataclass
 class Edit:
     """`path` gets `new`. `source` is the file that held `old`: the same one, or the original of a copy."""
 
@@ -50,7 +50,7 @@ class Edit:
     new: bytes
 
 
-@plain_data
+@dataclass
 class Move:
     """Give a file or folder a free path on the same disk. Nothing is copied, and missing folders are made."""
 
@@ -60,7 +60,7 @@ class Move:
     rebuilt: bool = False
 
 
-@plain_data
+@dataclass
 class PackageRequest:
     """What to ask pip for."""
 
@@ -81,7 +81,7 @@ class PackageRequest:
     if_impossible: str = ""
 
 
-@plain_data(frozen=True)
+@dataclass(frozen=True)
 class Trial:
     """Runs before the first write and raises Refused. --force leaves it out."""
 
@@ -89,7 +89,7 @@ class Trial:
     run: Callable[[Target, Runner], None]
 
 
-@plain_data
+@dataclass
 class Plan:
     # Sentences and commands for the reader.
     steps: list[str] = field(default_factory=list)
@@ -108,7 +108,7 @@ class Plan:
     afterwards: list[str] = field(default_factory=list)
 
 
-@plain_data(frozen=True)
+@dataclass(frozen=True)
 class Option:
     """`--name=VALUE` after a repair's id. Repairs that share a name share its placeholder."""
 
@@ -119,7 +119,7 @@ class Option:
     repeated: bool = False
 
 
-@plain_data(frozen=True)
+@dataclass(frozen=True)
 class Repair:
     """A topic's declaration. A check's result names it by its id."""
 

@@ -16,9 +16,9 @@ from ..evidence.install import Launch
 from ..evidence.journal import Entry, Record
 from ..evidence.redact import secret_remover
 from ..evidence.snapshot import Snapshot
+from ..probes.engine.runner import open_runner
 from ..probes.install import Target
 from ..probes.install.launchers import read_launcher
-from ..probes.runner import open_runner
 from . import changes
 from .distributions import package_swaps
 from .installer import Installer, broken_requirements, protect_torch

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import os
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.i18n import _
-from ..core.records import plain_data
 from ..evidence.journal import Entry, FileChange, PackageChange, Record, Rename
 from .journal import digest
 from .undo_packages import RecordedPackages
 from .whereabouts import Whereabouts
 
 
-@plain_data
+@dataclass
 class Restore:
     """Put `backup` at `path`. With no backup the repair made the file, and it is removed."""
 
@@ -24,7 +23,7 @@ class Restore:
     keep: Path | None = None
 
 
-@plain_data
+@dataclass
 class UndoPlan:
     restores: list[Restore] = field(default_factory=list)
     # Each pair is the old path of something that was renamed, and its present one.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..advice import shell
 from ..core.i18n import _
 from ..core.sizes import gib
 from ..core.skip import LeftOut, Skip, need
@@ -12,7 +13,6 @@ from ..evidence import required
 from ..evidence.install import Failure
 from ..evidence.live import VRAM_BUDGET, VRAM_NEEDED, Live, Work
 from ..evidence.snapshot import Snapshot
-from ..knowledge import shell
 from ..knowledge.exit_codes import how_it_ended
 from .registry import Result
 

@@ -1,33 +1,35 @@
-"""Declaring checks and repairs, and finding them again. A topic's modules are found, not listed."""
+"""Declare checks, and find them again with the log rules and repairs beside them. A topic's files are found, not listed."""
 
 from __future__ import annotations
 
+import difflib
 import functools
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from types import ModuleType
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 from ..core.articles import ARTICLES, Section
 from ..core.errors import InputError
 from ..core.i18n import _
-from ..core.records import plain_data
 from ..core.status import Status
 from ..evidence.machine import System, Vendor
 from ..evidence.parts import Part
 from ..evidence.snapshot import Snapshot
+from ..logs.signature import Signature
+from ..repairs.plan import Repair
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-    from ..repairs.plan import Repair
 
 NVIDIA: tuple[Vendor, ...] = ("nvidia",)
 WINDOWS: tuple[System, ...] = ("windows",)
 LogValue = Literal["node_pack", "module", "file"]
 
 
-@plain_data(frozen=True)
+@dataclass(frozen=True)
 class Result:
     status: Status
     summary: str
@@ -53,7 +55,7 @@ class Result:
 CheckFunction = Callable[[Snapshot], Result]
 
 
-@plain_data(frozen=True)
+@dataclass(frozen=True)
 class Check:
     id: str
     # What holds when it passes.
@@ -83,12 +85,8 @@ class Check:
     decided_by: tuple[str, ...] = ()
     # Those that can only add a place to look, as PATH does. A pass holds whatever they add.
     found_by: tuple[str, ...] = ()
-    # Those that can only hide what it looks for. A fault seen without them holds whatever their value.
-    hidden_by: tuple[str, ...] = ()
     # A failure stops ComfyUI from starting at all, which outranks other failures.
     stops_start: bool = False
-    # While it fails, no other finding can be trusted or safely acted on.
-    blocks_all: bool = False
     # Other programs decide its verdict, so a repair is not judged by it.
     transient: bool = False
     # Its notes matter only to a reader who is looking into this subject.
@@ -117,9 +115,7 @@ class _Options(TypedDict, total=False):
     same: tuple[LogValue, ...]
     decided_by: tuple[str, ...]
     found_by: tuple[str, ...]
-    hidden_by: tuple[str, ...]
     stops_start: bool
-    blocks_all: bool
     transient: bool
     background: bool
 
@@ -154,17 +150,19 @@ def check(
 
 
 @functools.cache
-def _modules(article: str) -> dict[str, str]:
-    topic = importlib.import_module(f"{__package__}.{article.replace('-', '_')}")
-    return {found.name: f"{topic.__name__}.{found.name}" for found in pkgutil.iter_modules(topic.__path__)}
+def problem_files() -> tuple[ModuleType, ...]:
+    """Import every file of every topic, in the order of the articles and then of the files' names."""
+    topics = (importlib.import_module(f"{__package__}.{slug.replace('-', '_')}") for slug in ARTICLES)
+    return tuple(
+        importlib.import_module(f"{topic.__name__}.{found.name}")
+        for topic in topics
+        for found in pkgutil.iter_modules(topic.__path__)
+    )
 
 
 @functools.cache
 def _by_article() -> dict[str, tuple[str, ...]]:
-    for article in ARTICLES:
-        for name, module in _modules(article).items():
-            if name not in ("signatures", "repairs"):
-                importlib.import_module(module)
+    problem_files()
     places = sorted(
         (ARTICLES[section.article].outline.split().index(section.anchor), number, section.article, id)
         for number, (id, declared) in enumerate(_CHECKS.items())
@@ -185,9 +183,13 @@ def all_checks() -> dict[str, Check]:
 
 @functools.cache
 def all_repairs() -> dict[str, Repair]:
-    """What each topic's module `repairs` lists as REPAIRS."""
-    modules = filter(None, (_modules(article).get("repairs") for article in ARTICLES))
-    return {repair.id: repair for module in modules for repair in importlib.import_module(module).REPAIRS}
+    """The repairs that the topics' files list as REPAIRS."""
+    return {repair.id: repair for file in problem_files() for repair in getattr(file, "REPAIRS", ())}
+
+
+def all_signatures() -> tuple[Signature, ...]:
+    """The log rules that the topics' files list as SIGNATURES."""
+    return tuple(signature for file in problem_files() for signature in getattr(file, "SIGNATURES", ()))
 
 
 def select(only: Iterable[str]) -> list[str]:
@@ -199,8 +201,6 @@ def select(only: Iterable[str]) -> list[str]:
             checks_of(name) if name in ARTICLES else [id for id in checks if name in (id, id.split(".")[0])]
         )
         if not found:
-            import difflib
-
             close = difflib.get_close_matches(name, [*ARTICLES, *checks], 3) or list(ARTICLES)
             raise InputError(
                 _("No article or check is named {name}. Try: {close}", name=name, close=", ".join(close))

@@ -1,24 +1,31 @@
-"""The log reader's rule set, gathered from the topics. Importing it imports no check."""
+"""The log reader's rule set, gathered from the topics."""
 
 from __future__ import annotations
 
 import functools
-import importlib
 
-from ..core.articles import ARTICLE_OF, ARTICLES
+from ..core.articles import ARTICLE_OF
 from ..logs.rules import RuleSet
 from ..logs.signature import Signature
 from . import log_facts, log_frames, log_marks
+from .registry import all_checks, all_signatures
+
+
+def _checks_for() -> dict[str, list[str]]:
+    """For each log rule, the checks that explain it and can see its cause in a plain run of the doctor."""
+    found: dict[str, list[str]] = {}
+    for check in all_checks().values():
+        if not (check.option or {"workflow", "trial"} & set(check.needs)):
+            for id in (*check.settles, *check.explains):
+                found.setdefault(id, []).append(check.id)
+    return found
 
 
 @functools.cache
 def rule_set() -> RuleSet:
-    """The signatures are in the order of the articles."""
-    modules = (f".{slug.replace('-', '_')}.signatures" for slug in ARTICLES)
     return RuleSet(
-        signatures=tuple(
-            s for name in modules for s in importlib.import_module(name, __package__).SIGNATURES
-        ),
+        signatures=all_signatures(),
+        checks_for=_checks_for(),
         facts=log_facts.FACTS,
         marks=log_marks.MARKS,
         contexts=log_frames.CONTEXTS,

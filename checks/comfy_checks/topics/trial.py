@@ -12,6 +12,8 @@ from ..evidence.log import LogHit
 from ..evidence.snapshot import Snapshot
 from ..evidence.trial import Stop, Trial, WorkflowRun
 from ..knowledge.exit_codes import describe_code
+from ..logs.findings import advice_of
+from .signatures import rule_set
 
 START_CHECK, PACKS_CHECK, PACKAGES_CHECK = "start.completes", "start.packs", "start.packages"
 
@@ -59,16 +61,11 @@ def fatal_hit(trial: Trial) -> LogHit | None:
 
 
 def advice_for(hits: Iterable[LogHit]) -> list[str]:
-    from ..logs.findings import advice_of
-    from .signatures import rule_set
-
     known = filter(None, (rule_set().by_id.get(hit.signature) for hit in hits))
     return list(dict.fromkeys(step for signature in known for step in advice_of(signature)))
 
 
 def section_for(hit: LogHit | None) -> Section | None:
-    from .signatures import rule_set
-
     signature = rule_set().by_id.get(hit.signature) if hit else None
     return rule_set().section_of(signature) if signature else None
 

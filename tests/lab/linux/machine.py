@@ -19,7 +19,7 @@ from comfy_checks import diagnose
 from comfy_checks.core.text import last_lines
 from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.evidence import store
-from comfy_checks.probes import toolchain
+from comfy_checks.probes.machine import toolchain
 from handbook import recordings
 from tests.lab.verdicts import assert_healthy, assert_names
 from tests.standin import make_comfyui

@@ -39,7 +39,7 @@ def devices(machine, *listed):
 
 
 def adapters(machine):
-    code = "from comfy_checks.probes.host import probe_host; print(*probe_host({}).adapters)"
+    code = "from comfy_checks.probes.machine.host import probe_host; print(*probe_host({}).adapters)"
     return machine.run(DOCTOR_PYTHON, "-c", code).check().text.split()
 
 
@@ -59,8 +59,8 @@ import json, subprocess, sys
 from pathlib import Path
 sys.path.append("H:/")
 import pynvml
-from comfy_checks.probes.nvml import probe_driver
-from comfy_checks.probes.process_list import from_windows
+from comfy_checks.probes.machine.nvml import probe_driver
+from comfy_checks.probes.system.process_list import from_windows
 from tests.probes.test_nvml import NOT_AVAILABLE, Library
 
 root, python = map(Path, sys.argv[1:])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from comfy_checks.knowledge import shell
+from comfy_checks.advice import shell
 from tests.install.launcher_cases import BATCH, INCLUDED, WORDS
 from tests.install.shells import PRINT_ARGUMENTS
 
@@ -89,7 +89,7 @@ def test_commands_are_written_for_the_shell_that_started_the_doctor(make_portabl
     portable = make_portable()
     parent = machine.drives["D"] / "pwsh.exe"
     replace(parent, (machine.drives["C"] / "windows/system32/cmd.exe").read_bytes())
-    code = "from comfy_checks.probes.host import current_shell; print(current_shell())"
+    code = "from comfy_checks.probes.machine.host import current_shell; print(current_shell())"
     assert portable.run(parent, "/c", DOCTOR_PYTHON, "-c", code).text.strip() == "powershell"
     assert portable.run(parent, "/c", "cmd", "/c", DOCTOR_PYTHON, "-c", code).text.strip() == "cmd"
 

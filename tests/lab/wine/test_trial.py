@@ -20,7 +20,7 @@ time.sleep(600)
 # Runs the doctor, and once the pack is waiting, does to it what a key or the window's close button does.
 INTERRUPTED = """
 import os, signal, sys, threading, time
-from comfy_checks.cli import main
+from comfy_checks.frontends.cli import main
 def interrupt():
     while not os.path.exists("waiting"):
         time.sleep(0.1)
@@ -28,7 +28,7 @@ def interrupt():
 threading.Thread(target=interrupt, daemon=True).start()
 sys.exit(main(["doctor", "--start", "--only=start"]))
 """
-COUNT = "from comfy_checks.probes import windows; print(sum('python' in n for _, n in windows.processes().values()))"
+COUNT = "from comfy_checks.probes.system import windows; print(sum('python' in n for _, n in windows.processes().values()))"
 
 
 @pytest.fixture

@@ -7,15 +7,15 @@ import itertools
 import os
 import shutil
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from ...core.errors import InputError
 from ...core.files import reader_path
 from ...core.i18n import _
-from ...core.records import plain_data
 from ...evidence.install import Install, Kind, Launch
-from ..processes import Running, running_comfyui
+from ..system.processes import Running, running_comfyui
 from .apps import ManagedInstall, managed_installs
 from .folders import app_of, installs_around, installs_at, installs_in, unique, usual_installs
 from .launcher_faults import try_start
@@ -25,7 +25,7 @@ from .pythons import find_pythons, has_own_python, kind_of, prefix_of, python_in
 PathLike = str | os.PathLike[str]
 
 
-@plain_data
+@dataclass
 class Target:
     """What to examine. `env` is the whole environment that ComfyUI would start with; it is never saved."""
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...core.text import read_text
 from ...evidence.install import LauncherFault
-from ..processes import same_file
+from ..system.processes import same_file
 
 # As venv, virtualenv and uv write it, for sh and for cmd. Their PowerShell scripts work the path out.
 _PLACE = re.compile(

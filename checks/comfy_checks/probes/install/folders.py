@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..processes import same_file
+from ..system.processes import same_file
 from .apps import ManagedInstall, home, local_data, managed_at
 
 _NAMES = re.compile("comfy|stability.?matrix|pinokio", re.I)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ...core.text import guess_encoding, wide_encoding
 from ...evidence.install import LauncherFault, LauncherTest
-from .. import windows
-from ..processes import same_file
+from ..system import windows
+from ..system.processes import same_file
 from .activation import moved_venv
 from .launchers import Launcher, read_launcher, scripts_in
 from .pythons import kind_of, prefix_of, python_file

@@ -6,16 +6,15 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 from ...core.errors import InputError
 from ...core.i18n import _
-from ...core.records import plain_data
 from ...evidence.install import Unread
-from ..command_line import split_windows
-from ..processes import same_file
+from ..system.command_line import split_windows
+from ..system.processes import same_file
 from .scripts import SUFFIXES, dialect
 from .scripts.shell import Shell, script_text
 from .scripts.starts import Start
@@ -30,7 +29,7 @@ _MAIN = re.compile(r"(?:.*[\\/])?main\.py", re.I)
 _CALLS_OR_STARTS = re.compile(r"main\.py|\.(bat|cmd|sh)\b|\bcall\b", re.I)
 
 
-@plain_data
+@dataclass
 class Launcher:
     """A script that starts ComfyUI. With `unread`, its flags are not known and `args` means nothing."""
 

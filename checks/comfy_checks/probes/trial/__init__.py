@@ -11,17 +11,17 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from ...core.records import plain_data
 from ...core.text import last_lines, read_text
 from ...evidence.redact import secret_remover
 from ...evidence.trial import Stop, Trial
-from ..comfyui import child_for
+from ..engine.comfy_jobs import child_for
+from ..engine.jobs import Answers, Job, unpack
+from ..engine.runner import Runner
 from ..install import Target
-from ..jobs import Answers, Job, unpack
-from ..runner import Runner
-from ..server import Server, ServerError
+from ..server.client import Server, ServerError
 from .guard import guarded
 from .process import contained
 from .record import Record, dumped_frames
@@ -30,7 +30,7 @@ _CRASH_DUMPS = ("Fatal Python error", "Windows fatal exception")
 _OWN_FOLDERS = ("TMPDIR", "TEMP", "TMP", "TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "CUDA_CACHE_PATH")
 
 
-@plain_data
+@dataclass
 class Started:
     """A trial under way. `server` is None unless it came up; `trial` says what happened."""
 

@@ -15,9 +15,9 @@ from ...core.text import last_lines
 from ...evidence.install import Backend
 from ...evidence.log import LogDigest
 from ...evidence.trial import Answering, PackLoad, Trial
-from .. import torch_import
-from ..probe import LogReader, Visit
-from ..server import SIZE_LIMIT, Server, ServerError, exchange, find_server
+from ..engine.probe import LogReader, Visit
+from ..python import torch_import
+from ..server.client import SIZE_LIMIT, Server, ServerError, exchange, find_server
 from . import Started, trial_start
 from .caught import caught_errors
 from .guard import held_back

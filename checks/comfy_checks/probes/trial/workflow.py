@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from ...core.text import last_lines
 from ...evidence.trial import WorkflowRun
-from ..server import SIZE_LIMIT, Server, ServerError, as_json, exchange
+from ..server.client import SIZE_LIMIT, Server, ServerError, as_json, exchange
 from . import Started
 
 WITHOUT_A_MODEL = {

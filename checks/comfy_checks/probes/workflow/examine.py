@@ -12,11 +12,11 @@ from ...evidence.trial import Trial
 from ...evidence.workflow import Workflow
 from ...workflows.loose import as_list, as_text
 from ...workflows.needs import needs
-from ..asking.answers import Answers
-from ..asking.heard import Heard, hear
-from ..probe import Visit
-from ..server import ServerError, find_server
-from ..workflow_request import WorkflowRequest
+from ..engine.probe import Visit
+from ..engine.workflow_request import WorkflowRequest
+from ..server.answers import Answers
+from ..server.client import ServerError, find_server
+from ..server.heard import Heard, hear
 from .hiding_flags import HidingFlags
 from .identify import identify_models
 from .missing_nodes import NodeSearch

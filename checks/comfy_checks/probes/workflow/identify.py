@@ -7,8 +7,8 @@ from ...core.records import build
 from ...evidence.models import Identity, LoraFit
 from ...evidence.workflow import Workflow
 from ...knowledge.loaders import FOLDER_OF, FOLDERS
-from ..comfyui import child_for
-from ..probe import Visit
+from ..engine.comfy_jobs import child_for
+from ..engine.probe import Visit
 
 _JOB = "model_probe.identify"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...core.text import read_text
 from ...knowledge.loaders import FOLDER_OF
 from ...workflows.flat import Node
-from ..folder_keys import OLD_KEYS
+from ..comfyui.folder_keys import OLD_KEYS
 from .packs import DiskPack
 
 _LISTED = re.compile(r"""get_filename_list\(\s*["']([\w./-]+)["']""")

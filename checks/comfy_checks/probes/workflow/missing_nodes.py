@@ -12,8 +12,8 @@ from ...evidence.trial import PackLoad
 from ...evidence.workflow import MissingNode
 from ...knowledge import core_nodes
 from ...workflows.origins import NodeOrigin
-from ..asking.answers import Answers
-from ..asking.scripts import registered_in
+from ..server.answers import Answers
+from ..server.scripts import registered_in
 from .hiding_flags import HidingFlags
 from .manager_map import map_files, providers
 from .packs import DiskPack, disk_packs, plain_name

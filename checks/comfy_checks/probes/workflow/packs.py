@@ -6,9 +6,9 @@ import functools
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from ...core.records import plain_data
 from ...core.text import read_text
 
 _NOT_SOURCE = {"__pycache__", "node_modules", "venv", "models", "ckpts", "tests", "site-packages"}
@@ -25,7 +25,7 @@ def plain_name(name: str) -> str:
     return re.sub(r"[-_ ]", "", re.sub(r"(?:-main|-master|\.git|\.py|\.disabled)+$", "", last))
 
 
-@plain_data
+@dataclass
 class DiskPack:
     path: Path
     disabled: bool

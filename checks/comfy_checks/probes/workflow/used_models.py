@@ -16,12 +16,12 @@ from ...workflows.loose import as_text
 from ...workflows.origins import model_origins
 from ...workflows.reader import WorkflowFile
 from ...workflows.wiring import connected_outputs, pairs
-from ..asking.answers import Answers
-from ..model_headers import whole_header
-from ..model_kinds import format_of, kind_of
-from ..model_search import ModelSearch, usual_folder
-from ..model_ties import note_ties
-from ..models import fault_of
+from ..models.files import fault_of
+from ..models.headers import whole_header
+from ..models.kinds import format_of, kind_of
+from ..models.search import ModelSearch, usual_folder
+from ..models.ties import note_ties
+from ..server.answers import Answers
 from .loader_folders import LoaderFolders
 
 _NOT_MODELS = ("custom_nodes", "datasets")

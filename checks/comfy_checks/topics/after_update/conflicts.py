@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from ...core.i18n import N_, _
-from ...core.skip import need
-from ...core.text import first_few
-from ...evidence import required
-from ...evidence.snapshot import Snapshot
-from ...knowledge.damage import from_an_index
-from ...knowledge.dependencies import (
+from ...advice.damage import from_an_index
+from ...advice.packages import install_beside_torch, pins_return, unmet
+from ...analysis.dependencies import (
     BRING_TORCH,
     NEED_A_BUILD,
     Conflict,
@@ -19,14 +15,13 @@ from ...knowledge.dependencies import (
     mending,
     missing_below,
     needed_by_packs,
-    pins_return,
 )
-from ...knowledge.requirements import (
-    Requirement,
-    comfyui_requirements,
-    install_beside_torch,
-    unmet,
-)
+from ...analysis.requirements import Requirement, comfyui_requirements
+from ...core.i18n import N_, _
+from ...core.skip import need
+from ...core.text import first_few
+from ...evidence import required
+from ...evidence.snapshot import Snapshot
 from ..registry import Result, check
 
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from ...advice.damage import comfyui_damaged, damaged, doubled, mend
+from ...analysis.dependencies import failed_imports
+from ...analysis.requirements import package_of
+from ...analysis.variants import VARIANTS
 from ...core.i18n import N_, _
 from ...core.skip import Skip, need
 from ...core.text import first_few
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge.damage import comfyui_damaged, damaged, doubled, mend
-from ...knowledge.dependencies import failed_imports
-from ...knowledge.requirements import package_of
-from ...knowledge.variants import VARIANTS
 from ..registry import Result, check
 
 _IMPORT_ERRORS = ("node-missing-module", "node-dependency")

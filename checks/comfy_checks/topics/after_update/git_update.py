@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...advice import shell
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import Skip
@@ -9,7 +10,6 @@ from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import Checkout
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
 from ..registry import Result, check
 
 

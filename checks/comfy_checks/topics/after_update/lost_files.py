@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from ...advice import shell
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import need
 from ...core.text import first_few
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
 from ..registry import Result, check
 
 # Windows limits the length of a command.

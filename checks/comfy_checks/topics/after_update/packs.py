@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from ...analysis.requirements import Requirement
 from ...core.i18n import N_, _
 from ...core.skip import Skip
 from ...core.text import first_few
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge.requirements import Requirement
 from ..registry import Result, check
 
 

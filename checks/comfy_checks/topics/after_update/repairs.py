@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import re
 
+from ...advice.damage import from_an_index
+from ...analysis.builds import TORCH_FAMILY, torch_index
+from ...analysis.dependencies import closure
+from ...analysis.requirements import comfyui_requirements
+from ...analysis.variants import variants_of
 from ...core.errors import InputError
 from ...core.files import reader_path
 from ...core.i18n import N_, _
@@ -11,11 +16,6 @@ from ...core.text import first_few
 from ...core.versions import series
 from ...evidence import required, store
 from ...evidence.snapshot import Snapshot
-from ...knowledge.builds import TORCH_FAMILY, torch_index
-from ...knowledge.damage import from_an_index
-from ...knowledge.dependencies import closure
-from ...knowledge.requirements import comfyui_requirements
-from ...knowledge.variants import variants_of
 from ...repairs.plan import Examination, Needless, Option, PackageRequest, Plan, Repair
 from ...repairs.refusal import Refused
 

@@ -131,7 +131,6 @@ SIGNATURES = (
             "Exception: data did not match any variant of untagged enum ModelWrapper at line 9 column 3",
             "AttributeError: `np.float_` was removed in the NumPy 2.0 release.",
         ),
-        decided_by=("packages.conflicts",),
         rank=GENERAL,
     ),
     Signature(
@@ -328,7 +327,6 @@ SIGNATURES = (
         text("you have unmerged files", "Merge conflict in "),
         ("error: Pulling is not possible because you have unmerged files.",),
         samples=("CONFLICT (content): Merge conflict in main.py",),
-        decided_by=("update.finished",),
     ),
     Signature(
         "update-half-done",
@@ -344,7 +342,6 @@ SIGNATURES = (
             "SyntaxError: invalid decimal literal",
             "ImportError: cannot import name 'example' from 'comfy.utils'",
         ),
-        decided_by=("update.finished",),
         rank=GENERAL,
         structural=True,
         within=r"^(?:SyntaxError|IndentationError|[^\n]*(?:named|from) 'comfy(?:_api|_extras|_execution)?\.)"

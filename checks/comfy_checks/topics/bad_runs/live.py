@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ...analysis import attention
 from ...core.i18n import N_, _
 from ...core.skip import Skip, need
 from ...evidence.live import Operation
 from ...evidence.snapshot import Snapshot
-from ...knowledge import attention
 from ..live import difference, failed, ran, succeeded, trouble, where
 from ..registry import NVIDIA, Result, check
 

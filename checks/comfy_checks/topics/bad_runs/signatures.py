@@ -17,7 +17,6 @@ SIGNATURES = (
         text("RuntimeWarning: invalid value encountered in cast", "Input contains (near) NaN"),
         ("RuntimeWarning: invalid value encountered in cast",),
         samples=("[aac @ 0x1] Input contains (near) NaN/+-Inf",),
-        decided_by=("precision.flags",),
     ),
     Signature(
         "two-devices",

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ...advice.variables import remove_variables
 from ...core.i18n import N_, _
 from ...core.skip import need
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge.variables import remove_variables
 from ..registry import Result, check
 
 _COSTS = {

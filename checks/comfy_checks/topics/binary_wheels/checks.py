@@ -6,6 +6,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...advice import shell
+from ...advice.packages import install_beside_torch, install_companions
+from ...analysis import attention
+from ...analysis.compiled import COMPANIONS, PACKAGES, built_for, import_job
+from ...analysis.requirements import asked_of, package_of
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import Blocked, NotApplicable, need
@@ -14,10 +19,7 @@ from ...core.versions import major, numbers
 from ...evidence import required
 from ...evidence.install import Failure
 from ...evidence.snapshot import Snapshot
-from ...knowledge import attention, shell
-from ...knowledge.compiled import COMPANIONS, PACKAGES, built_for, import_job, install_companions
 from ...knowledge.exit_codes import how_it_ended
-from ...knowledge.requirements import asked_of, install_beside_torch, package_of
 from ..registry import Result, check
 from ..symptoms import more_time
 

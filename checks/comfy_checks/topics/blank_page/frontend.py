@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from ...advice import shell
+from ...analysis.requirements import Requirement
 from ...core.i18n import N_, _
 from ...core.skip import Blocked, NotApplicable, need
 from ...core.text import first_few
@@ -11,8 +13,6 @@ from ...core.versions import numbers
 from ...evidence import required
 from ...evidence.page import Frontend
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.requirements import Requirement
 from ..registry import Result, check
 from ..symptoms import if_logged
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ipaddress
 
+from ...advice.packages import install_beside_torch
+from ...analysis import manager
 from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, need
 from ...core.versions import numbers
 from ...evidence import required
 from ...evidence.page import Manager
 from ...evidence.snapshot import Snapshot
-from ...knowledge import manager
-from ...knowledge.requirements import install_beside_torch
 from ..registry import Result, check
 from ..symptoms import if_logged
 

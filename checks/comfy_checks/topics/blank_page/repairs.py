@@ -6,9 +6,9 @@ import json
 import os
 from pathlib import Path
 
+from ...analysis.settings import readable_settings
 from ...core.i18n import N_, _
 from ...core.text import decode
-from ...knowledge.settings import readable_settings
 from ...repairs.plan import Edit, Examination, Needless, Plan, Repair
 from ...repairs.renames import free_name
 from .settings import unreadable_files

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ...advice import shell
 from ...core.i18n import N_, _
 from ...core.skip import Blocked, NotApplicable, need
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
 from ..registry import Result, check
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ...advice.shell import where_flags_are
 from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, need
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge.shell import where_flags_are
 from ..registry import Result, check
 from .checks import PROBLEM, loaded
 

@@ -7,6 +7,11 @@ import re
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion
 
+from ...advice import shell
+from ...advice.packages import install_beside_torch
+from ...advice.torch_builds import install_pinned, install_torch, update_driver
+from ...analysis.builds import CUDA_13_MIN_ARCH, MIN_DRIVER, OLDEST_TORCH, triton_series
+from ...analysis.kernels import triton_backend_asked
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import Blocked, NotApplicable, Skip, need
@@ -15,19 +20,7 @@ from ...evidence import required
 from ...evidence.facts import Gate
 from ...evidence.install import Backend, Kitchen
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.builds import (
-    CUDA_13_MIN_ARCH,
-    MIN_DRIVER,
-    OLDEST_TORCH,
-    install_pinned,
-    install_torch,
-    triton_series,
-    update_driver,
-)
 from ...knowledge.exit_codes import how_it_ended
-from ...knowledge.kernels import triton_backend_asked
-from ...knowledge.requirements import install_beside_torch
 from ..registry import NVIDIA, Result, check
 from ..symptoms import more_time_first
 from . import cublas

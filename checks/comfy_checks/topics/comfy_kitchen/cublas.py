@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from ...core.findings import Command
+from ...advice import shell
+from ...analysis.kernels import FP4_ARCH
 from ...core.i18n import _
 from ...core.quoting import powershell_string
+from ...core.steps import Command
 from ...core.text import one_line
 from ...core.versions import major
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.kernels import FP4_ARCH
 
 
 def missing(s: Snapshot) -> bool:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from ...advice import shell
+from ...advice.torch_builds import install_pinned
 from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, Skip, need
 from ...core.status import Status
 from ...evidence import required
 from ...evidence.facts import Gate
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.builds import install_pinned
 from ...knowledge.releases import DOCUMENTED, recorded_or_newest
 from ..registry import NVIDIA, Result, check
 from .checks import PACKAGE, PROBLEM, min_cuda, require_kitchen_in_use

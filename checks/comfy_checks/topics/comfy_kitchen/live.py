@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import math
 
+from ...advice import shell
+from ...advice.torch_builds import install_pinned
+from ...analysis import kernels
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import Blocked, need
@@ -12,8 +15,6 @@ from ...core.versions import major
 from ...evidence import required
 from ...evidence.live import Live, Operation, left_to_eager
 from ...evidence.snapshot import Snapshot
-from ...knowledge import kernels, shell
-from ...knowledge.builds import install_pinned
 from ..live import asked, difference, failed, out_of_memory, ran, trouble, where
 from ..registry import NVIDIA, Result, check
 from . import triton_backend

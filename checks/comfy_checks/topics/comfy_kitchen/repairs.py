@@ -7,6 +7,8 @@ import functools
 import re
 from pathlib import Path
 
+from ...advice import shell
+from ...analysis import builds
 from ...core.i18n import N_, _
 from ...core.skip import need
 from ...core.text import decode, guess_encoding
@@ -15,13 +17,12 @@ from ...evidence import required
 from ...evidence.facts import Gate
 from ...evidence.live import left_to_eager
 from ...evidence.snapshot import Snapshot
-from ...knowledge import builds, shell
 from ...knowledge.exit_codes import how_it_ended
 from ...knowledge.releases import DOCUMENTED, recorded_or_newest
+from ...probes.comfyui.source import find_gate
+from ...probes.engine.runner import Runner
 from ...probes.install import Target
-from ...probes.live import compare_kitchen
-from ...probes.runner import Runner
-from ...probes.source import find_gate
+from ...probes.python.live import compare_kitchen
 from ...repairs.plan import Edit, Examination, Needless, PackageRequest, Plan, Repair, Trial, by_hand
 from ...repairs.refusal import Refused
 from . import cublas, triton_backend
@@ -87,7 +88,7 @@ def _supported_ways(examined: Examination) -> list[str]:
             )
         ]
     else:
-        ways = [fits.summary, *fits.steps]
+        ways = [fits.summary, *fits.by_hand]
     return [*ways, *triton_backend.as_a_way(s)]
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from ...advice import shell
+from ...analysis import builds, kernels
 from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, need
 from ...core.versions import series
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge import builds, kernels, shell
 from ..registry import NVIDIA, Result, check
 
 CHECK = "kitchen.triton-backend"

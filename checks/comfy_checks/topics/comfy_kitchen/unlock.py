@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from ...advice import shell
 from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, need
 from ...core.versions import major
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
 from ..registry import Result, check
 from .checks import PROBLEM, min_cuda
 

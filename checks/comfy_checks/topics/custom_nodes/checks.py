@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from ...advice.packages import unmet
+from ...analysis.builds import TORCH_FAMILY
+from ...analysis.dependencies import demands_a_torch
+from ...analysis.requirements import Requirement, comfyui_requirements
+from ...analysis.variants import VARIANTS
 from ...core.i18n import N_, _
 from ...core.skip import Skip, need
 from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import NodePack
 from ...evidence.snapshot import Snapshot
-from ...knowledge.builds import TORCH_FAMILY
-from ...knowledge.dependencies import demands_a_torch
-from ...knowledge.requirements import (
-    Requirement,
-    comfyui_requirements,
-    unmet,
-)
-from ...knowledge.variants import VARIANTS
 from ..registry import Result, check
 from . import needs
 

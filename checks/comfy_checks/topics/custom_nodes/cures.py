@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 
+from ...analysis.dependencies import closure, missing_below
+from ...analysis.requirements import Requirement, applicable, provides
 from ...core.i18n import _
-from ...core.records import plain_data
 from ...evidence.log import LogHit
 from ...evidence.snapshot import Snapshot
-from ...knowledge.dependencies import closure, missing_below
-from ...knowledge.requirements import Requirement, applicable, provides
 from . import needs
 
 
-@plain_data
+@dataclass
 class Cure:
     steps: list[str] = field(default_factory=list)
     # The repair node-requirements would do these steps.

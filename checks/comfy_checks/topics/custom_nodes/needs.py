@@ -5,21 +5,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from ...advice.packages import install_beside_torch, install_companions
+from ...analysis.compiled import COMPANIONS, companion_for
+from ...analysis.dependencies import BRING_TORCH, NEED_A_BUILD, closure, demands_a_torch
+from ...analysis.requirements import Requirement, applicable, comfyui_requirements, package_of
+from ...analysis.variants import best_variant, installed_variants, variants_of
 from ...core.i18n import _
 from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import NodePack
 from ...evidence.snapshot import Snapshot
-from ...knowledge.compiled import COMPANIONS, companion_for, install_companions
-from ...knowledge.dependencies import BRING_TORCH, NEED_A_BUILD, closure, demands_a_torch
-from ...knowledge.requirements import (
-    Requirement,
-    applicable,
-    comfyui_requirements,
-    install_beside_torch,
-    package_of,
-)
-from ...knowledge.variants import best_variant, installed_variants, variants_of
 
 Asked = list[tuple[NodePack, Requirement]]
 # Who asks, and for what.

@@ -7,16 +7,18 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...advice import damage
+from ...advice.packages import install_beside_torch, install_companions, unmet
+from ...analysis import dependencies
+from ...analysis.builds import TORCH_FAMILY
+from ...analysis.compiled import COMPANIONS, companion_for
+from ...analysis.requirements import Requirement, applicable
+from ...analysis.variants import VARIANTS, installed_variants, one_of_each
 from ...core.errors import InputError
 from ...core.i18n import N_, _
 from ...core.skip import need
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge import damage, dependencies
-from ...knowledge.builds import TORCH_FAMILY
-from ...knowledge.compiled import COMPANIONS, companion_for, install_companions
-from ...knowledge.requirements import Requirement, applicable, install_beside_torch, unmet
-from ...knowledge.variants import VARIANTS, installed_variants, one_of_each
 from ...repairs.plan import Examination, Move, Needless, Option, PackageRequest, Plan, Repair, by_hand
 from ...repairs.refusal import Refused
 from . import needs

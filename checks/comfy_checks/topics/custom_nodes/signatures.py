@@ -24,7 +24,6 @@ SIGNATURES = (
         _INSTALL,
         text("No module named '{module}'"),
         ("ModuleNotFoundError: No module named 'cv2'",),
-        decided_by=("nodes.requirements", "packages.conflicts", "packages.files"),
         rank=SYMPTOM,
         optional=True,
         unless=rf"named 'comfy(?:_api|_extras|_execution)?[.']|{_NO_NODE}",
@@ -67,7 +66,6 @@ SIGNATURES = (
         ),
         text("cannot import name '{word}' from '{module}'"),
         ("ImportError: cannot import name 'cached_download' from 'huggingface_hub'",),
-        decided_by=("nodes.conflicts", "packages.conflicts", "packages.files"),
         rank=SYMPTOM,
         optional=True,
         unless=_NO_NODE,
@@ -130,7 +128,6 @@ SIGNATURES = (
                 "ImportError: cannot import name 'Model' from 'example'",
             )
         ),
-        decided_by=("nodes.requirements",),
         weight="warning",
         rank=GENERAL,
         # The traceback begins in the pack, so the pack caught the error.
@@ -184,7 +181,6 @@ SIGNATURES = (
             "Error loading ComfyUI/custom_nodes/example/nodes.py: invalid syntax",
             "Failed to load ComfyUI/custom_nodes/example/nodes.py: invalid syntax",
         ),
-        decided_by=("nodes.folders",),
         rank=SYMPTOM,
         unless=rf"^(?:Cannot import|Skip) {CORE_NODES_FOLDER}",
         explained_by=(
@@ -195,8 +191,6 @@ SIGNATURES = (
             "numpy-warning",
         ),
         separate_by="node_pack",
-        # Node packs load one after another, so an error further up belongs to another pack.
-        cause_distance=12,
         import_fallback=True,
         offers=PACK_OFFERS[:1],
     ),

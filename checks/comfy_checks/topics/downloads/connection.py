@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from ...advice import shell
+from ...advice.variables import remove_variables
 from ...core.i18n import N_, _
 from ...core.skip import Skip, need
 from ...core.versions import major
 from ...evidence import required
 from ...evidence.downloads import Network, Proxy
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.variables import remove_variables
 from ..registry import Result, check
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from ...advice.variables import add_variables, remove_variables
 from ...core.i18n import N_, _
 from ...core.skip import need
 from ...evidence.snapshot import Snapshot
-from ...knowledge.variables import add_variables, remove_variables
 from ..registry import Result, check
 from ..symptoms import if_logged
 from .connection import network

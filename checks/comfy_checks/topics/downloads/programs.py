@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...analysis.requirements import applicable
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import NotApplicable, Skip, need
@@ -9,7 +10,6 @@ from ...core.text import first_few
 from ...evidence import required
 from ...evidence.downloads import Programs
 from ...evidence.snapshot import Snapshot
-from ...knowledge.requirements import applicable
 from ..registry import Result, check
 from ..symptoms import if_logged
 

@@ -58,7 +58,6 @@ SIGNATURES = (
             "Connection broken: IncompleteRead(1024 bytes read, 2048 more expected)",
             "fatal: unable to access 'https://example.org/example/': Could not resolve host",
         ),
-        decided_by=("downloads.proxy", "downloads.mirror", "downloads.certificates", "downloads.offline"),
         rank=GENERAL,
         unless=_NO_DOWNLOAD,
         quiet_if_survived=True,
@@ -85,7 +84,6 @@ SIGNATURES = (
             "OSError: You are trying to access a gated repo.",
             "urllib.error.HTTPError: HTTP Error 403: Forbidden",
         ),
-        decided_by=("downloads.token",),
         unless=_NO_DOWNLOAD,
         quiet_if_survived=True,
         section="gated",
@@ -101,7 +99,6 @@ SIGNATURES = (
             *raised_in("execution.py:execute site-packages/torch/hub.py:download_url_to_file", "OSError: 22"),
             *raised_in_pack("RuntimeError: Failed to download the model", "RuntimeError: 模型下载失败"),
         ),
-        decided_by=("downloads.proxy", "downloads.mirror", "downloads.certificates", "downloads.offline"),
         rank=GENERAL,
         structural=True,
         within=r"(?::download_url_to_file|:(?:hf_hub|snapshot)_download|:urlretrieve)\n[\s\S]*\nended run|"
@@ -144,7 +141,6 @@ SIGNATURES = (
             "OSError: [Errno 122] Disk quota exceeded",
             "sqlite3.OperationalError: database or disk is full",
         ),
-        decided_by=("disk.space",),
         rank=SPECIFIC,
     ),
     Signature(
@@ -170,7 +166,6 @@ SIGNATURES = (
             "RuntimeError: No ffmpeg exe could be found.",
             "No valid ffmpeg found.",
         ),
-        decided_by=("tools.ffmpeg",),
         downloads=("ffmpeg",),
     ),
     Signature(
@@ -210,7 +205,6 @@ SIGNATURES = (
             "'git' 不是内部或外部命令，也不是可运行的程序",
             "bash: git: command not found",
         ),
-        decided_by=("tools.git",),
         downloads=("git",),
     ),
 )

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from ...advice.model_faults import HIDING, MILD, describe_file, describe_paths, file_advice, paths_advice
 from ...core.i18n import N_, _
 from ...core.skip import Blocked, NotApplicable, Skip, need
 from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import Models
 from ...evidence.snapshot import Snapshot
-from ...knowledge.model_faults import HIDING, MILD, describe_file, describe_paths, file_advice, paths_advice
 from ..registry import Result, check
 
 _PROBLEM = "model-file"

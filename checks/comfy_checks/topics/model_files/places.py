@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...advice.missing_models import TIES, advice, describe, repairable
 from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, need
 from ...core.text import first_few
@@ -9,7 +10,6 @@ from ...evidence import required
 from ...evidence.contents import Models
 from ...evidence.snapshot import Snapshot
 from ...knowledge.loaders import KIND_NAMES
-from ...knowledge.missing_models import TIES, advice, describe, repairable
 from ..registry import Result, check
 from .checks import require_all_read
 

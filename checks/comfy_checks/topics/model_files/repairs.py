@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
+from ...advice.missing_models import TIES, advice, key_to_mend, move_for
 from ...core.i18n import N_, _
 from ...core.skip import need
 from ...evidence.contents import PathsProblem
 from ...evidence.models import Misplaced, MissingModel
 from ...evidence.snapshot import Snapshot
-from ...knowledge.missing_models import TIES, advice, key_to_mend, move_for
-from ...probes.model_ties import Ties
+from ...probes.models.ties import Ties
 from ...repairs.plan import Edit, Examination, Move, Needless, Option, Plan, Repair
 from ...repairs.refusal import Refused
 from ...repairs.renames import same_disk

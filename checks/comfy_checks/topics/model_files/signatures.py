@@ -84,7 +84,6 @@ SIGNATURES = (
             "The safetensors file is corrupt or invalid.",
             "The safetensors file is incomplete.",
         ),
-        decided_by=("models.intact",),
     ),
     Signature(
         "model-cut-short",
@@ -119,7 +118,6 @@ SIGNATURES = (
             "ValueError: offset must be non-negative and no greater than buffer length (25)",
             "ValueError: both buffer length (0) and count (-1) must not be 0",
         ),
-        decided_by=("models.intact",),
         within=rf"{_READING}|\nnode [^\n]*Loader",
         # A loader node also does other work, which can fail in the same words.
         unless=rf"^(?![\s\S]*(?:{_READING}))"
@@ -173,7 +171,6 @@ SIGNATURES = (
             "Load VAE is missing a required model file.",
             "缺失模型\n加载图表时，未找到以下模型\n此工作流缺少模型\n缺少 2 个所需模型",
         ),
-        decided_by=("models.paths", "models.found"),
         items="Value not in list",
         subjects=("node_pack", "file"),
         section="not-in-list",
@@ -194,7 +191,6 @@ SIGNATURES = (
             "TypeError: expected str, bytes or os.PathLike object, not NoneType",
             "TypeError: stat: path should be string, bytes, os.PathLike or integer, not NoneType",
         ),
-        decided_by=("models.paths", "models.found"),
         within=rf"{_READING}|{_IN_LOADER}|\nnode [^\n]*Loader|^[^\n]*(?:load|tokenizer)",
         section="not-in-list",
     ),

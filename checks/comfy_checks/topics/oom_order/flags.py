@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
+from ...advice.shell import where_flags_are
+from ...analysis import kernels
 from ...core.i18n import N_, _
 from ...core.makers import download
-from ...core.records import plain_data
 from ...core.skip import NotApplicable
 from ...core.status import STATUSES, Status
 from ...core.versions import numbers
@@ -14,9 +16,7 @@ from ...evidence import required
 from ...evidence.facts import Parser
 from ...evidence.redact import secret_remover, shown_args
 from ...evidence.snapshot import Snapshot
-from ...knowledge import kernels
 from ...knowledge.releases import flag_history
-from ...knowledge.shell import where_flags_are
 from ..registry import Result, check
 from .predict import dynamic_vram, reserved, switches_off, vendor_has_it
 
@@ -45,7 +45,7 @@ _PLAIN = {
 }
 
 
-@plain_data(frozen=True)
+@dataclass(frozen=True)
 class Effect:
     flag: str
     status: Status

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from ...core.i18n import _
-from ...core.records import plain_data
 from ...core.skip import Skip
 from ...evidence import required
 from ...evidence.machine import GpuProcess
 from ...evidence.snapshot import Snapshot
 
 
-@plain_data(frozen=True)
+@dataclass(frozen=True)
 class Holders:
     """A card's VRAM in bytes. `unclear` may be a running ComfyUI's or another program's."""
 

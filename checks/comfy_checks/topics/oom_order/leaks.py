@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ...advice import shell
+from ...advice.shell import where_flags_are
 from ...core.i18n import N_, _
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.shell import where_flags_are
 from ..registry import Result, check
 from .predict import number
 

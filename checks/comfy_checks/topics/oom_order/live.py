@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
+from dataclasses import dataclass
 
+from ...advice.variables import remove_variables
 from ...core.i18n import N_, _
 from ...core.makers import download
-from ...core.records import plain_data
 from ...core.sizes import GIB, gib
 from ...core.skip import NotApplicable, need
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ...knowledge.exit_codes import how_it_ended
-from ...knowledge.variables import remove_variables
 from ..live import asked, failed, other_allocator, ran, succeeded, trouble, where
 from ..registry import NVIDIA, Result, check
 from .holders import holders
@@ -22,7 +22,7 @@ from .predict import reserved
 _ROOM_FOR_A_MODEL = GIB
 
 
-@plain_data(frozen=True)
+@dataclass(frozen=True)
 class Budget:
     """A card's VRAM in bytes. `comfyui` is None where the driver does not tell it from the others."""
 

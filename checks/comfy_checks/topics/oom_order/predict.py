@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from typing import Literal
 
 from ...core.i18n import _
-from ...core.records import plain_data
 from ...core.sizes import GIB
 from ...core.versions import numbers
 from ...evidence.facts import DynamicVram, Gap, Parser, Pinning, Reserve
@@ -15,7 +15,7 @@ from ...evidence.snapshot import Snapshot
 from ...knowledge.releases import DOCUMENTED, recorded
 
 
-@plain_data(frozen=True)
+@dataclass(frozen=True)
 class Dynamic:
     """`on` is None where the evidence does not tell."""
 
@@ -139,7 +139,7 @@ def default_reserve_mb(reserve: Reserve, windows: bool, vram: int | None) -> int
     return reserve.windows_mb + (reserve.large_card_extra_mb if large else 0)
 
 
-@plain_data(frozen=True)
+@dataclass(frozen=True)
 class Reserved:
     """The VRAM that ComfyUI leaves free, in MB. `asked` is what --reserve-vram gives, if it is set."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...advice import shell
 from ...core.i18n import N_, _
 from ...core.sizes import GIB, gib
 from ...core.skip import NotApplicable, Skip, need
@@ -9,7 +10,6 @@ from ...evidence import required
 from ...evidence.facts import Pinning
 from ...evidence.machine import Memory
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
 from ..registry import Result, check
 from .predict import banner, pinned_limit, usable_memory
 

@@ -15,7 +15,7 @@ from ...evidence import required
 from ...evidence.facts import Parser
 from ...evidence.redact import secret_remover, shown_flags
 from ...evidence.snapshot import Snapshot
-from ...probes import recorded_parser
+from ...probes.engine import recorded_parser
 from ...probes.install.launchers import read_launcher
 from ...repairs.plan import Edit, Examination, Needless, Plan, Repair
 from ...repairs.refusal import Refused

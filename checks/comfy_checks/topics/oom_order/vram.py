@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ...advice.shell import where_flags_are
+from ...advice.torch_builds import install_pinned, install_torch, torch_from_readme
 from ...core.i18n import N_, _
 from ...core.sizes import GIB, gib
 from ...core.skip import Blocked, NotApplicable, Skip, need
@@ -10,9 +12,7 @@ from ...evidence import required
 from ...evidence.cards import visible_devices
 from ...evidence.facts import DynamicVram
 from ...evidence.snapshot import Snapshot
-from ...knowledge.builds import install_pinned, install_torch, torch_from_readme
 from ...knowledge.releases import DOCUMENTED
-from ...knowledge.shell import where_flags_are
 from ..registry import NVIDIA, Result, check
 from .holders import holders
 from .predict import dynamic_vram, reserved

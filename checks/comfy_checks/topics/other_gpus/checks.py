@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from ...advice.variables import remove_variables
+from ...analysis.requirements import applicable
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import NotApplicable, Skip, need
@@ -12,8 +14,6 @@ from ...core.versions import major
 from ...evidence import required
 from ...evidence.machine import NO_CUDA_NAME, VENDOR_NAMES, Vendor
 from ...evidence.snapshot import Snapshot
-from ...knowledge.requirements import applicable
-from ...knowledge.variables import remove_variables
 from ..registry import Result, check
 
 _PROBLEM = "backend-unsupported"

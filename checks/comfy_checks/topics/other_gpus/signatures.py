@@ -37,7 +37,6 @@ SIGNATURES = (
             "[F dml_util.cc:118] Invalid or unsupported data type Float8_e4m3fn.",
             "NotImplementedError: Cannot access storage of OpaqueTensorImpl",
         ),
-        decided_by=("backend.flags",),
         unless="UserWarning",
     ),
     Signature(
@@ -78,7 +77,6 @@ SIGNATURES = (
             "failed assertion `[MPSNDArray initWithDevice:descriptor:] Error: total bytes of NDArray > 2**32'",
             "Error: command buffer exited with error status.",
         ),
-        decided_by=("backend.override",),
         rank=GENERAL,
         unless="UserWarning",
         explained_by=("cuda-oom", "torch-gpu-unsupported"),
@@ -94,7 +92,6 @@ SIGNATURES = (
         (),
         (),
         samples=("Device: mps\nAssertionError: Torch not compiled with CUDA enabled",),
-        decided_by=("backend.nodes",),
         section="nodes",
     ),
 )

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
+from ...analysis.builds import rejects_architecture
 from ...core.i18n import N_, _
 from ...core.skip import need
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge.builds import rejects_architecture
 from ..live import asked, failed, ran, succeeded, trouble
 from ..registry import NVIDIA, Result, check
 from .need import cost, install_toolkit, toolchain, toolkit, weight

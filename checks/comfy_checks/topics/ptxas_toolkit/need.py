@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...advice.variables import add_variables
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import NotApplicable, need
@@ -9,7 +10,6 @@ from ...core.status import Status
 from ...evidence import required
 from ...evidence.machine import Toolchain, Toolkit
 from ...evidence.snapshot import Snapshot
-from ...knowledge.variables import add_variables
 from ..registry import NVIDIA, Result, check
 
 

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 
 from ...core.i18n import N_, _
 from ...core.skip import need
-from ...probes.compile_caches import written_by
+from ...probes.machine.compile_caches import written_by
 from ...repairs.plan import Examination, Move, Needless, Plan, Repair
 from ...repairs.renames import free_name
 

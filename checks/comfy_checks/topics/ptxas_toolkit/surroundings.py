@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from ...core.findings import Command
+from ...advice import shell
+from ...advice.variables import add_variables, remove_variables
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.sizes import gib
 from ...core.skip import NotApplicable, need
+from ...core.steps import Command
 from ...evidence import required
 from ...evidence.machine import Folder, Toolchain
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.variables import add_variables, remove_variables
 from ..registry import NVIDIA, WINDOWS, Result, check
 from .need import cost, demands, toolchain, weight
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 
+from ...advice.variables import remove_variables
+from ...analysis.builds import CUDA_13_MIN_ARCH, rejects_architecture
 from ...core.i18n import N_, _
 from ...core.skip import Blocked, NotApplicable, Skip, need
 from ...core.versions import major, numbers
 from ...evidence import required
 from ...evidence.machine import Tool, Toolkit
 from ...evidence.snapshot import Snapshot
-from ...knowledge.builds import CUDA_13_MIN_ARCH, rejects_architecture
 from ...knowledge.exit_codes import describe_run, is_crash
-from ...knowledge.variables import remove_variables
 from ..registry import NVIDIA, Result, check
 from ..symptoms import more_time_first
 from .need import cost, install_toolkit, point_at, toolchain, toolkit, torch_cuda, weight

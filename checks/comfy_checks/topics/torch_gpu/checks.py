@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import re
 
+from ...advice import shell
+from ...advice.torch_builds import install_torch, reinstall_torch, update_driver
+from ...advice.variables import remove_variables
+from ...analysis.builds import CUDA_13_MIN_ARCH, MIN_DRIVER, has_nvidia_card
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.sizes import gib
@@ -13,17 +17,7 @@ from ...evidence import required
 from ...evidence.install import Failure, TorchBuild
 from ...evidence.machine import VENDOR_NAMES
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.builds import (
-    CUDA_13_MIN_ARCH,
-    MIN_DRIVER,
-    has_nvidia_card,
-    install_torch,
-    reinstall_torch,
-    update_driver,
-)
 from ...knowledge.exit_codes import how_it_ended
-from ...knowledge.variables import remove_variables
 from ..registry import NVIDIA, Result, check
 from ..symptoms import more_time, more_time_first
 
@@ -291,7 +285,6 @@ def driver_version(s: Snapshot) -> Result:
     stops_start=True,
     settles=("driver-missing", "torch-sees-no-gpu"),
     explains=("driver-crash", "silent-start", "torch-device-failed"),
-    hidden_by=("CUDA_VISIBLE_DEVICES",),
 )
 def torch_sees_gpu(s: Snapshot) -> Result:
     """Starts CUDA with the devices that the launch flags leave visible."""
@@ -299,6 +292,9 @@ def torch_sees_gpu(s: Snapshot) -> Result:
     if s.may_use_cuda:
         required.cuda_version(s)
     required.not_quick(s)
+    # The variable can only hide cards, so a fault that shows without it holds whatever its value.
+    if (s.torch_gpus and s.torch_gpus.gpus) or "CUDA_VISIBLE_DEVICES" in s.host.env:
+        required.known_variables(s, "CUDA_VISIBLE_DEVICES")
     if s.torch_gpus and s.torch_gpus.gpus:
         return Result("pass", _("torch uses {name}.", name=s.torch_gpus.gpus[0].name))
     impact = _("ComfyUI cannot start on the GPU.")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ...advice.torch_builds import install_torch, torch_from_readme
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import Skip
 from ...evidence.snapshot import Snapshot
-from ...knowledge.builds import install_torch, torch_from_readme
 from ..live import DEVICE_JOB, asked, failed, other_allocator, out_of_memory, ran, succeeded, trouble
 from ..registry import NVIDIA, Result, check
 

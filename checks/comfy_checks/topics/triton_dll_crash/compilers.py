@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from ...advice import shell
+from ...advice.torch_builds import install_torch, install_triton
+from ...advice.variables import add_variables, remove_variables
+from ...analysis.builds import CUDA_13_MIN_ARCH, rejects_architecture
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import Blocked, Skip, need
@@ -11,10 +15,7 @@ from ...evidence import required
 from ...evidence.install import PtxasLookup
 from ...evidence.machine import Tool
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.builds import CUDA_13_MIN_ARCH, install_torch, install_triton, rejects_architecture
 from ...knowledge.exit_codes import describe_run, is_crash
-from ...knowledge.variables import add_variables, remove_variables
 from ..registry import NVIDIA, Result, check
 from ..symptoms import more_time_first
 from .package import cost, installed, probed, weight

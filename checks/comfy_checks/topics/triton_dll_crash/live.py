@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
+from ...advice.packages import install_beside_torch
+from ...advice.torch_builds import install_triton, reinstall_torch
+from ...advice.variables import remove_variables
 from ...core.i18n import N_, _
 from ...evidence.snapshot import Snapshot
-from ...knowledge.builds import install_triton, reinstall_torch
-from ...knowledge.requirements import install_beside_torch
-from ...knowledge.variables import remove_variables
 from ..live import asked, failed, ran, succeeded, trouble
 from ..registry import NVIDIA, Result, check
 from .package import cost, installed, wanted_by, weight

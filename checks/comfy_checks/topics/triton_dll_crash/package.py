@@ -2,6 +2,17 @@
 
 from __future__ import annotations
 
+from ...advice import shell
+from ...advice.torch_builds import first_triton, install_triton, without_triton
+from ...analysis.builds import (
+    TRITON_NAMES,
+    last_triton_for_card,
+    triton_package,
+    triton_requirement,
+    triton_runs_on,
+    triton_series,
+)
+from ...analysis.requirements import applicable
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import NotApplicable, Skip, need
@@ -10,20 +21,7 @@ from ...core.versions import numbers, series
 from ...evidence import required
 from ...evidence.install import Triton
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.builds import (
-    TRITON_NAMES,
-    first_triton,
-    install_triton,
-    last_triton_for_card,
-    triton_package,
-    triton_requirement,
-    triton_runs_on,
-    triton_series,
-    without_triton,
-)
 from ...knowledge.exit_codes import how_it_ended
-from ...knowledge.requirements import applicable
 from ..registry import NVIDIA, WINDOWS, Result, check
 from ..symptoms import more_time_first
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from ...advice import shell, torch_builds
+from ...analysis import builds
 from ...core.i18n import N_, _
 from ...core.skip import need
 from ...evidence import required
-from ...knowledge import builds, shell
 from ...repairs.plan import Examination, Needless, PackageRequest, Plan, Repair, by_hand
 from ...repairs.refusal import Refused
 
@@ -14,11 +15,11 @@ def triton(examined: Examination) -> Plan:
     s = examined.s
     required.vendor(s, "nvidia")
     required.torch_build(s)
-    wanted = need(builds.triton_to_install(s), builds.why_no_triton(s))
+    wanted = need(builds.triton_to_install(s), torch_builds.why_no_triton(s))
     present = [name for name in builds.TRITON_NAMES if s.version_of(name)]
     checks = examined.calling_for("triton")
     if present and not checks and not builds.triton_requirement(s):
-        raise Refused(builds.why_no_triton(s))
+        raise Refused(torch_builds.why_no_triton(s))
     if present and not checks:
         raise Needless(_("No finding shows that another Triton would help."))
     others = [name for name in present if name != builds.triton_package(s)]

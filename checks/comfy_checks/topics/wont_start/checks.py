@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from ...advice import shell
+from ...advice.packages import install_beside_torch, install_companions, pins_return, unmet
+from ...analysis.compiled import COMPANIONS
+from ...analysis.dependencies import holding_back
+from ...analysis.requirements import SAME_MODULE, Requirement, comfyui_requirements
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import NotApplicable, need
@@ -9,17 +14,7 @@ from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import Port
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
-from ...knowledge.compiled import COMPANIONS, install_companions
-from ...knowledge.dependencies import holding_back, pins_return
 from ...knowledge.exit_codes import how_it_ended
-from ...knowledge.requirements import (
-    SAME_MODULE,
-    Requirement,
-    comfyui_requirements,
-    install_beside_torch,
-    unmet,
-)
 from ..registry import Result, check
 from ..symptoms import more_time
 

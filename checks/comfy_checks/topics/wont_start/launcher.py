@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...advice import shell
 from ...core.i18n import N_, _
 from ...core.quoting import Shell, join
 from ...core.skip import NotApplicable, need
@@ -9,7 +10,6 @@ from ...core.status import Status
 from ...evidence import required
 from ...evidence.install import LauncherFault
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
 from ..registry import Result, check
 
 _SAVE_AS = N_("Open it in a text editor such as Notepad, choose Save As, and set the encoding to {value}.")

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from ...advice.damage import comfyui_damaged, damaged, mend
+from ...advice.packages import install_beside_torch
+from ...analysis import builds
+from ...analysis.dependencies import closure, comfyui_conflicts, comfyui_limits, mending
+from ...analysis.requirements import SAME_MODULE, Requirement, applicable, comfyui_requirements
 from ...core.i18n import N_, _
 from ...core.skip import Skip, need
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge import builds
-from ...knowledge.damage import comfyui_damaged, damaged, mend
-from ...knowledge.dependencies import closure, comfyui_conflicts, comfyui_limits, mending
-from ...knowledge.requirements import (
-    SAME_MODULE,
-    Requirement,
-    applicable,
-    comfyui_requirements,
-    install_beside_torch,
-)
 from ...repairs.plan import Examination, Move, Needless, PackageRequest, Plan, Repair, by_hand
 from ...repairs.refusal import Refused
 from ...repairs.renames import free_name
@@ -66,7 +61,7 @@ def database(examined: Examination) -> Plan:
         raise Needless(_("Nothing is wrong with the database."))
     if found.state in ("locked", "read-only"):
         finding = examined.findings["database.opens"]
-        raise Refused(finding.summary, finding.steps)
+        raise Refused(finding.summary, finding.by_hand)
     plan = Plan(checks=["database.opens"], afterwards=[_("ComfyUI makes a new database at its next start.")])
     if found.state == "no-folder":
         plan.steps = [_("This creates {path}.", path=examined.s.path(found.path).parent)]

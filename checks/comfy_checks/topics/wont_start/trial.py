@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...advice import shell
 from ...core.articles import ARTICLE_OF, section_of
 from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, Skip, need
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ...evidence.trial import Answering, Stop, Trial
-from ...knowledge import shell
 from ..registry import Result, check
 from ..trial import (
     PACKAGES_CHECK,

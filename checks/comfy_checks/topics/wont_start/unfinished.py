@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from ...advice import shell
 from ...core.i18n import N_, _
 from ...core.skip import need
 from ...core.text import first_few
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge import shell
 from ..registry import Result, check
 
 _COMMANDS = 10
@@ -20,7 +20,6 @@ _COMMANDS = 10
     section="unfinished-repair",
     needs=("install", "unfinished_repairs"),
     stops_start=True,
-    blocks_all=True,
     background=True,
 )
 def finished(s: Snapshot) -> Result:

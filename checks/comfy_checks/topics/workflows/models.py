@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from ...advice.missing_models import advice, describe, repairable
+from ...advice.model_faults import MILD, describe_file, describe_paths, file_advice, paths_advice
 from ...core.i18n import N_, _, ngettext
 from ...core.skip import Skip
 from ...core.text import first_few
 from ...evidence.contents import PathsProblem
 from ...evidence.models import MissingModel
 from ...evidence.snapshot import Snapshot
-from ...knowledge.missing_models import advice, describe, repairable
-from ...knowledge.model_faults import MILD, describe_file, describe_paths, file_advice, paths_advice
 from ..registry import Result, check
 from .given import MOST_LINES, answered, require_packs, workflow
 

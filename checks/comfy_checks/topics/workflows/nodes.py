@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Literal
 
+from ...advice import shell
+from ...advice.model_faults import HIDING, describe_paths, paths_advice
 from ...core.i18n import N_, _, ngettext
 from ...core.text import first_few
 from ...core.versions import numbers
 from ...evidence.snapshot import Snapshot
 from ...evidence.workflow import NO_PACKS_FLAG, NODE_LIST_FLAG, MissingNode, PackState
-from ...knowledge import shell
-from ...knowledge.model_faults import HIDING, describe_paths, paths_advice
 from ..registry import Result, check
 from .given import MOST_LINES, answered, not_judged, require_packs, untried_types, workflow
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from ...advice.torch_builds import first_triton
+from ...analysis.builds import TRITON_NAMES
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...knowledge.builds import TRITON_NAMES, first_triton
 from ..registry import Result, check
 from .given import answered, require_packs, workflow
 

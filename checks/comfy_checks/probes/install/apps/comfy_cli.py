@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...command_line import split_windows
+from ...system.command_line import split_windows
 from .settings import ManagedInstall, path_in, settings_text
 
 

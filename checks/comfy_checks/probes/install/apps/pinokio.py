@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 from ....evidence.install import Unread
-from ... import windows
-from ...command_line import split_windows
+from ...system import windows
+from ...system.command_line import split_windows
 from .settings import ManagedInstall, home, path_in, read_json, settings_text, variables
 
 _STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`"""

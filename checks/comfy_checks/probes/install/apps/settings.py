@@ -5,16 +5,15 @@ from __future__ import annotations
 import json
 import os
 import sys
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ....core.records import plain_data
 from ....core.text import read_text
 from ....evidence.install import Kind, Unread
 
 
-@plain_data
+@dataclass
 class ManagedInstall:
     """An install that an app starts. `source` is the file that holds its flags."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ....evidence.install import Unread
-from ...command_line import windows_argv
+from ...system.command_line import windows_argv
 from .settings import ManagedInstall, path_in, read_json, records, shaped, variables
 
 

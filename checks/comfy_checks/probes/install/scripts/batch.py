@@ -7,7 +7,7 @@ import operator
 import os
 import re
 
-from ...command_line import split_windows, windows_argv
+from ...system.command_line import split_windows, windows_argv
 from .batch_syntax import Statement
 from .shell import LONGEST_VALUE, Shell
 from .state import UNKNOWN, State, distinct, file_name

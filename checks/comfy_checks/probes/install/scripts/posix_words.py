@@ -5,8 +5,8 @@ from __future__ import annotations
 import glob
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
-from ....core.records import plain_data
 from .posix_syntax import piece_end
 from .shell import LONGEST_VALUE
 from .state import UNKNOWN, Value
@@ -18,7 +18,7 @@ _PARAMETER = re.compile(rf"(#?)(\d+|{_NAME})(?:\[([@*]|\d+)\])?(?:(:?)([-=+?])(.
 _Piece = tuple[str, bool] | None
 
 
-@plain_data
+@dataclass
 class Expander:
     get: Callable[[str], Value]
     assign: Callable[[str, Value], None]

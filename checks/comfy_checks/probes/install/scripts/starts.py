@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
-from ....core.records import plain_data
-from ...command_line import script_index
+from ...system.command_line import script_index
 from .state import UNKNOWN, State, file_name
 from .tree import NotFollowed
 
@@ -25,7 +25,7 @@ _CONDA_NAME = ("-n", "--name", "-p", "--prefix")
 _MENTION = re.compile(r"""(?:python|\bpy\b|\buv\b|[$%!\0]).{0,500}?(?<![\w.-])main\.py\b""", re.I)
 
 
-@plain_data
+@dataclass
 class Start:
     """One way in which a script starts ComfyUI. Any of its texts may hold UNKNOWN."""
 

@@ -6,9 +6,9 @@ import dataclasses
 import os
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-from ....core.records import plain_data
 from .tree import Node
 
 # Stands for text that only running the script would give.
@@ -18,7 +18,7 @@ Value = str | tuple[str, ...] | None
 Values = tuple[tuple[str, Value], ...]
 
 
-@plain_data
+@dataclass
 class State:
     # None once the script has moved to a folder that is not known.
     folder: Path | None

@@ -42,7 +42,6 @@ SIGNATURES = (
             "OSError: [Errno 8] Exec format error: 'triton/backends/nvidia/bin/ptxas'",
             "ptxas.exe exits with 3221225794",
         ),
-        decided_by=("triton.ptxas-starts", "triton.override", "triton.assembles"),
         rank=SPECIFIC,
     ),
     Signature(
@@ -62,7 +61,6 @@ SIGNATURES = (
             "PermissionError: [WinError 5] Access is denied",
             "subprocess.CalledProcessError: Command '['cuobjdump.exe']' returned non-zero exit status 3221225794.",
         ),
-        decided_by=("triton.ptxas-found", "triton.ptxas-starts"),
         within=_LOOKING_FOR_PTXAS,
     ),
     Signature(
@@ -75,7 +73,6 @@ SIGNATURES = (
         samples=raised_in(
             "site-packages/triton/knobs.py:from_path", "OSError: [WinError 87] The parameter is incorrect"
         ),
-        decided_by=("triton.ptxas-found", "triton.ptxas-starts"),
         within=_LOOKING_FOR_PTXAS,
         section="triton",
     ),
@@ -109,7 +106,6 @@ SIGNATURES = (
             "tcc: error: library 'python312' not found",
             "ld: cannot find -lpython3.12",
         ),
-        decided_by=("triton.python-headers", "triton.c-compiler"),
         rank=SPECIFIC,
         downloads=("python-headers",),
     ),
@@ -124,7 +120,6 @@ SIGNATURES = (
         text("Failed to find Python libs", "Can't find Python.h in"),
         ("UserWarning: Failed to find Python libs.",),
         samples=("UserWarning: Can't find Python.h in python_embeded\\Include",),
-        decided_by=("triton.python-headers",),
         weight="warning",
         downloads=("python-headers",),
     ),
@@ -144,7 +139,6 @@ SIGNATURES = (
         ),
         ("Command '['tcc.exe', 'cuda_utils.c']' returned non-zero exit status 1.",),
         samples=("Failed to compile. cc_cmd: ['tcc.exe', 'cuda_utils.c']",),
-        decided_by=("triton.python-headers", "triton.c-compiler"),
         rank=GENERAL,
         explained_by=("python-headers", "cuda-headers"),
         downloads=("python-headers",),
@@ -170,7 +164,6 @@ SIGNATURES = (
             "Command '['/usr/bin/gcc', 'main.c', '-Itriton/backends/nvidia/include']' returned non-zero exit status 1.",
             "Failed to compile. cc_cmd: ['cl.exe', 'cuda_utils.c']",
         ),
-        decided_by=("triton.python-headers", "triton.c-compiler"),
         rank=SYMPTOM,
         explained_by=_BUILD_CAUSES,
     ),

@@ -29,7 +29,6 @@ SIGNATURES = (
             "ImportError: No module named triton",
             "importlib.metadata.PackageNotFoundError: No package metadata was found for triton",
         ),
-        decided_by=("triton.package", "triton.imports"),
         optional=True,
     ),
     Signature(
@@ -47,7 +46,6 @@ SIGNATURES = (
         samples=(
             "ERROR: Could not find a version that satisfies the requirement triton (from versions: none)",
         ),
-        decided_by=("triton.package",),
     ),
     Signature(
         "triton-backend-missing",
@@ -62,7 +60,6 @@ SIGNATURES = (
             "Failed to import triton, Error: No module named 'triton', the comfy-kitchen triton backend "
             "will not be available.",
         ),
-        decided_by=("triton.package", "triton.imports"),
         weight="warning",
     ),
     Signature(
@@ -94,7 +91,6 @@ SIGNATURES = (
             "sageattention package is not installed",
             "importlib.metadata.PackageNotFoundError: No package metadata was found for sageattention",
         ),
-        decided_by=("triton.sageattention",),
         optional=True,
         unless="will not be available|fall(?:ing|s)? ?back",
         downloads=("sageattention",),
@@ -156,7 +152,6 @@ SIGNATURES = (
             "RuntimeError: 0 active drivers ([]). There should only be one.",
             "ImportError: cannot import name 'backends' from partially initialized module 'triton.backends'",
         ),
-        decided_by=("triton.matches-torch", "triton.imports"),
         unless="^Found comfy_kitchen",
     ),
     Signature(
@@ -169,7 +164,6 @@ SIGNATURES = (
         ),
         text("DLL load failed while importing libtriton"),
         ("ImportError: DLL load failed while importing libtriton",),
-        decided_by=("triton.vc-runtime", "triton.imports"),
         rank=SPECIFIC,
         unless="^Found comfy_kitchen",
         section="imports",
@@ -194,7 +188,6 @@ SIGNATURES = (
             "ImportError: cuda_utils.so: undefined symbol: cuModuleGetFunction",
             "ImportError: __triton_launcher.so: undefined symbol: cuLaunchKernel",
         ),
-        decided_by=("triton.python-headers",),
         rank=SPECIFIC,
         section="imports",
     ),

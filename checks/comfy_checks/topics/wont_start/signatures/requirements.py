@@ -37,7 +37,6 @@ SIGNATURES = (
         + text("^ASSETS_STARTUP_FAILED: missing_packages"),
         ("ModuleNotFoundError: No module named 'comfy_aimdo'", "comfyui-frontend-package is not installed."),
         samples=("ASSETS_STARTUP_FAILED: missing_packages",),
-        decided_by=("launcher.runs", "requirements.installed"),
         unless=rf"^(?=[\s\S]*custom_nodes)(?![^\n]*{_OWN})",
         optional=True,
     ),
@@ -66,7 +65,6 @@ SIGNATURES = (
             "tokenizers>=0.22.0 is required for a normal functioning of this module, but found tokenizers==0.21.4.",
             "ValueError: 'site-packages/comfyui_workflow_templates/templates' does not exist",
         ),
-        decided_by=("requirements.installed", "packages.conflicts", "packages.files"),
         unless="partially initialized|^Found comfy_kitchen|^Failed to import comfy_kitchen",
     ),
     Signature(
@@ -90,7 +88,6 @@ SIGNATURES = (
             "ImportError: regex!=2019.12.17 is required for a normal functioning of this module",
             "ModuleNotFoundError: Could not import module 'CLIPTokenizer'.",
         ),
-        decided_by=("requirements.installed", "packages.conflicts", "packages.files"),
         rank=GENERAL,
         within=rf"{_CORE_FRAME}|^Cannot import [^\n]*comfy_(?:extras|api_nodes)",
         unless=r"[/\\]custom_nodes[/\\]|/comfy_kitchen/"
@@ -114,7 +111,6 @@ SIGNATURES = (
             "Error while calling comfy_entrypoint in comfy_extras/nodes_example.py: division by zero",
             "Skip comfy_extras/nodes_example.py module for custom nodes due to the lack of NODE_CLASS_MAPPINGS",
         ),
-        decided_by=("requirements.installed",),
         rank=SYMPTOM,
     ),
     Signature(
@@ -162,7 +158,6 @@ SIGNATURES = (
             "Error importing dependencies: No module named 'alembic.config'",
             "Unable to parse pyproject.toml due to lack dependency pydantic-settings",
         ),
-        decided_by=("requirements.installed", "kitchen.version"),
         weight="warning",
         rank=GENERAL,
     ),
@@ -194,7 +189,6 @@ SIGNATURES = (
             "Bind for 0.0.0.0:8188 failed: port is already allocated",
             "listen tcp 0.0.0.0:8188: bind: address already in use",
         ),
-        decided_by=("port.free",),
     ),
     Signature(
         "port-refused",
@@ -208,7 +202,6 @@ SIGNATURES = (
         text("error while attempting to bind on address", "could not bind on any address out of"),
         ("OSError: [Errno 10013] error while attempting to bind on address ('127.0.0.1', 8188)",),
         samples=("OSError: could not bind on any address out of [('192.0.2.1', 8188)]",),
-        decided_by=("port.free",),
         rank=GENERAL,
     ),
     Signature(
@@ -219,7 +212,6 @@ SIGNATURES = (
         comfyui("Another ComfyUI process {is already using this database|may already be using it}"),
         ("Database is locked. Another ComfyUI process is already using this database.",),
         samples=("Another ComfyUI process may already be using it.",),
-        decided_by=("port.free",),
         weight="warning",
     ),
 )

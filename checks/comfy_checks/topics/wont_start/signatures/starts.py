@@ -98,7 +98,6 @@ SIGNATURES = (
             "exec /start.sh: permission denied",
             'Type "help", "copyright", "credits" or "license" for more information.',
         ),
-        decided_by=("launcher.runs",),
         # A Python that the reader opened on purpose is followed by what they typed.
         unless=r"^Type[\s\S]*\nin (?:run|start, banner)",
     ),
@@ -141,7 +140,6 @@ SIGNATURES = (
             "alembic.util.exc.CommandError: Can't locate revision identified by '0009'",
             "sqlite3.DatabaseError: database disk image is malformed",
         ),
-        decided_by=("database.opens",),
         rank=GENERAL,
         unless=r"\ncaller pack|Could not acquire lock",
     ),
@@ -156,7 +154,6 @@ SIGNATURES = (
         text("ASSETS_STARTUP_FAILED: "),
         ("ASSETS_STARTUP_FAILED: other",),
         samples=("ASSETS_STARTUP_FAILED: corrupt", "ASSETS_STARTUP_FAILED: newer_revision"),
-        decided_by=("database.opens",),
         weight="fatal",
         rank=GENERAL,
     ),
@@ -171,7 +168,6 @@ SIGNATURES = (
         text("ASSETS_STARTUP_FAILED: {locked|not_writable|path_blocked}"),
         ("ASSETS_STARTUP_FAILED: not_writable",),
         samples=("ASSETS_STARTUP_FAILED: locked", "ASSETS_STARTUP_FAILED: path_blocked"),
-        decided_by=("database.opens",),
         weight="fatal",
     ),
     Signature(
@@ -190,7 +186,6 @@ SIGNATURES = (
         N_("Close the other ComfyUI. To run two on purpose, give each its own --port and --database-url."),
         text("ASSETS_STARTUP_FAILED: in_use"),
         ("ASSETS_STARTUP_FAILED: in_use",),
-        decided_by=("port.free",),
         weight="fatal",
     ),
     Signature(
@@ -221,7 +216,6 @@ SIGNATURES = (
         samples=raised_in(
             "app/database/db.py:create_session", "TypeError: 'NoneType' object is not callable"
         ),
-        decided_by=("database.opens",),
         rank=SYMPTOM,
         structural=True,
         within=r"app/database/db\.py:\w+\nnode ",

@@ -1,0 +1,1 @@
+"""The steps and commands that several topics give."""

@@ -1,0 +1,53 @@
+"""What `fix` and `undo` tell the reader, in a terminal or as JSON."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+
+from ...core.findings import SCHEMA
+from ...core.i18n import _
+from ...core.steps import Command
+from ...evidence.journal import PackageChange
+from ...repairs.outcome import Outcome
+from . import terminal
+
+
+def show_steps(steps: list[str]) -> None:
+    console = terminal.open_console()
+    for step in steps:
+        if isinstance(step, Command):
+            terminal.command_line(console, step)
+        else:
+            terminal.line(console, step)
+
+
+def _package_line(change: PackageChange) -> str:
+    return f"{change.name}: {change.before or _('not installed')} -> {change.after or _('not installed')}"
+
+
+def show_outcome(outcome: Outcome, *, as_json: bool) -> None:
+    if as_json:
+        data = dataclasses.asdict(outcome)
+        commands = [step for step in (*outcome.steps, *outcome.next) if isinstance(step, Command)]
+        print(
+            json.dumps(
+                {"schema": SCHEMA, "outcome": data.pop("kind"), **data, "commands": commands}, indent=2
+            )
+        )
+        return
+    console = terminal.open_console()
+    show_steps(outcome.steps)
+    for text in outcome.diff:
+        style = {"+": "green", "-": "red"}.get(text[:1], "dim")
+        terminal.line(console, text, indent=4, style=style, whole=True)
+    if outcome.packages:
+        terminal.line(console, _("Packages that change:"))
+    for text in (*map(_package_line, outcome.packages), *outcome.pins):
+        terminal.line(console, text, indent=4)
+    if outcome.steps or outcome.packages:
+        console.print()
+    terminal.line(console, outcome.summary, style="bold red" if outcome.failed else "bold")
+    for text in outcome.evidence:
+        terminal.line(console, f"| {text}", indent=4, style="dim", whole=True)
+    show_steps(outcome.next)

@@ -1,1 +1,0 @@
-"""Ask a server about a workflow. Nothing is queued."""

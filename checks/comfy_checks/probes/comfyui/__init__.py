@@ -1,0 +1,1 @@
+"""Probes of ComfyUI itself: its source, checkout, database, port, page and folders."""

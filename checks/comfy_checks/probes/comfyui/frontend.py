@@ -1,0 +1,65 @@
+"""Whether the files of ComfyUI's page are all there."""
+
+from __future__ import annotations
+
+import csv
+import os
+import re
+from pathlib import Path
+
+from ...core.text import read_text
+from ...evidence.page import Frontend
+from ..engine.named_paths import from_start
+from ..engine.probe import Visit
+
+_PACKAGE = "comfyui_frontend_package"
+_PAGE_FILES = (".html", ".js", ".css")
+
+
+def size_of(path: Path | str) -> int:
+    try:
+        return os.path.getsize(path)  # noqa: PTH202
+    except (OSError, ValueError):
+        return 0
+
+
+def _from_folder(found: Frontend) -> Frontend:
+    """With no record of its files, the page itself names those that it starts from."""
+    page = read_text(Path(found.folder, "index.html")) or ""
+    names = ["index.html", *re.findall(r"""(?:src|href)="(?:\./)?(assets/[^"?#]+\.js)""", page)]
+    found.examined = len(names)
+    found.damaged = [name for name in names if not size_of(Path(found.folder, name))]
+    return found
+
+
+def _from_package(site_packages: Path, version: str) -> Frontend | None:
+    """Translation packs and themes edit these files, so one that is merely different is left alone."""
+    static = site_packages / _PACKAGE / "static"
+    record = read_text(site_packages / f"{_PACKAGE}-{version}.dist-info" / "RECORD")
+    start = f"{_PACKAGE}/static/"
+    names = [
+        row[0].removeprefix(start)
+        for row in csv.reader((record or "").splitlines())
+        if len(row) == 3 and row[0].startswith(start) and row[0].endswith(_PAGE_FILES) and row[2] != "0"
+    ]
+    if not names:
+        return _from_folder(Frontend(str(static))) if static.is_dir() else None
+    return Frontend(
+        str(static), "package", len(names), [name for name in names if not size_of(f"{static}/{name}")]
+    )
+
+
+def probe(v: Visit) -> None:
+    s = v.s
+    if not v.target.root:
+        return
+    if root := s.given.get("--front-end-root"):
+        s.frontend = _from_folder(Frontend(str(from_start(v, root[0])), "--front-end-root"))
+    elif wanted := s.given.get("--front-end-version"):
+        # Any other version is looked up on GitHub at each start.
+        if named := re.fullmatch(r"([\w-]+)/([\w.-]+)@v([\w.-]+)", wanted[0]):
+            folder = v.target.root / "web_custom_versions" / f"{named[1]}_{named[2]}" / named[3]
+            if folder.is_dir():
+                s.frontend = _from_folder(Frontend(str(folder), "--front-end-version"))
+    elif s.python and (version := s.version_of("comfyui-frontend-package")):
+        s.frontend = _from_package(Path(s.python.site_packages), version)

@@ -1,0 +1,23 @@
+"""Find out whether ComfyUI can write to its user, temp and output folders. Nothing is written."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ..engine.named_paths import data_folder, from_start
+from ..engine.probe import Visit
+
+
+def _obstacle(folder: Path) -> str | None:
+    """What keeps a folder from being made or written to: itself, or a place above it."""
+    nearest = next(filter(os.path.lexists, [folder, *folder.parents]), Path(folder.anchor))
+    return None if os.path.isdir(nearest) and os.access(nearest, os.W_OK) else str(nearest)  # noqa: PTH112
+
+
+def probe(v: Visit) -> None:
+    if v.s.install:
+        given = v.s.given.get("--temp-directory")
+        temp = (from_start(v, given[0]) if given else Path(v.s.install.base)) / "temp"
+        folders = {"user": data_folder(v, "user"), "temp": temp, "output": data_folder(v, "output")}
+        v.s.unwritable = {name: place for name, folder in folders.items() if (place := _obstacle(folder))}

@@ -1,0 +1,1 @@
+"""Probes of the computer: its GPUs, memory, disks, network, variables and compilers."""

@@ -1,0 +1,41 @@
+"""Variables that were saved in Windows after the window that starts ComfyUI was opened."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...evidence.machine import StaleVariable
+from ..engine.named_paths import expand_percent
+from ..engine.probe import Visit
+from ..system import windows
+from .host import KEPT
+
+
+def _stale(saved: Mapping[str, str], current: Mapping[str, str]) -> list[StaleVariable]:
+    """Compare the registry's environment with a process's, for what a compiler would miss."""
+
+    def same(value: str) -> str:
+        return value.strip().rstrip("\\/").lower()
+
+    expanded = {name: expand_percent(value, {**current, **saved}) for name, value in saved.items()}
+    stale = [
+        StaleVariable(name, value, current.get(name))
+        for name, value in sorted(expanded.items())
+        if KEPT.fullmatch(name) and value and same(value) != same(current.get(name, ""))
+    ]
+    on_path = {same(entry) for entry in current.get("PATH", "").split(";")}
+    for entry in dict.fromkeys(expanded.get("PATH", "").split(";")):
+        tools = (Path(entry, f"{tool}.exe") for tool in ("nvcc", "ptxas", "cl", "ninja"))
+        if entry and same(entry) not in on_path and any(map(os.path.isfile, tools)):
+            stale.append(StaleVariable("PATH", entry))
+    return stale
+
+
+def probe(v: Visit) -> None:
+    set_by_launcher = v.target.launcher.env if v.target.launcher else {}
+    # Signing in again would change nothing about a folder that the launcher adds to PATH or drops from it.
+    path = ";".join(env.get("PATH", "") for env in (os.environ, v.target.env))
+    stale = _stale(windows.saved_environment(), {**os.environ, "PATH": path})
+    v.s.stale_env = [one for one in stale if one.name == "PATH" or one.name not in set_by_launcher]

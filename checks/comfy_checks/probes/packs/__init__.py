@@ -1,0 +1,1 @@
+"""Probes of the node packs. They read the packs' files and run none of their code."""

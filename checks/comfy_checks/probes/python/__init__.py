@@ -1,0 +1,1 @@
+"""Probes of ComfyUI's Python and its packages."""

@@ -1,0 +1,65 @@
+"""Small facts about an environment and its packages, read from files."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from ...core.text import read_text
+from ...evidence.install import Interpreter
+from ..comfyui.git import repository
+
+
+def missing_base_python(python: Path) -> str | None:
+    """The Python that a virtual environment was made from, with its version, if that is gone."""
+    settings = dict(
+        re.findall(r"^(\w+) *= *(.*\S)", read_text(python.parent.parent / "pyvenv.cfg") or "", re.M)
+    )
+    if "home" not in settings:
+        return None
+    base = Path(settings["home"], "python.exe") if os.name == "nt" else Path(os.path.realpath(python))
+    if os.path.exists(base):  # noqa: PTH110
+        return None
+    version = settings.get("version") or settings.get("version_info")
+    return f"{settings['home']} (Python {version})" if version else settings["home"]
+
+
+def optional_packages(root: Path) -> list[str]:
+    parts = re.split(r"(?im)^#\s*non[ -]?essential.*", read_text(root / "requirements.txt") or "", maxsplit=1)
+    return [canonicalize_name(name) for part in parts[1:] for name in re.findall(r"(?m)^\w[\w.-]*", part)]
+
+
+def numpy_bound(python: Interpreter) -> list[str]:
+    """The compiled packages that set an upper limit on NumPy. A pure Python one has no binary interface."""
+    limited = {
+        name
+        for name, package in python.packages.items()
+        if any(re.match(r"numpy\b[^;]*(<|[=~]=)", line, re.I) for line in package.requires)
+    }
+    return sorted(
+        name
+        for name, folder in (info_folders(Path(python.site_packages)) if limited else ())
+        if name in limited and re.search(r"(?m)^Tag: (?!.*-any$)", read_text(folder / "WHEEL") or "")
+    )
+
+
+def info_folders(site: Path) -> Iterator[tuple[str, Path]]:
+    for folder in sorted(site.glob("[!~]*.dist-info")):
+        yield canonicalize_name(folder.name.partition("-")[0]), folder
+
+
+def installed_from(site: Path) -> dict[str, str]:
+    """For each repository that pip has installed a package from, that package."""
+    found = {}
+    for name, folder in info_folders(site):
+        try:
+            address = json.loads(read_text(folder / "direct_url.json") or "{}")["url"]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            continue
+        found[repository(str(address))] = name
+    return found

@@ -1,0 +1,1 @@
+"""Find a ComfyUI server, and ask it questions."""
