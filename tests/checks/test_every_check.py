@@ -98,7 +98,7 @@ def test_declaration(id):
     assert set(check.requires) <= set(CHECKS)
     assert check.needs
     assert {*check.needs, *check.uses} <= set(PARTS)
-    assert {*check.explains, *check.settles} <= set(by_id())
+    assert {*check.explains, *check.settles, *check.may_explain} <= set(by_id())
     assert check.function.__doc__
 
 

@@ -144,7 +144,7 @@ def test_two_causes_name_the_checks_that_decide():
     (finding,) = log_reading.log_findings(digest_of("RuntimeError: Cannot find ptxas.exe"))
     assert finding.article == "articles/ptxas-toolkit/#triton"
     assert finding.commands == (
-        "comfy-checks doctor --only=triton.ptxas-found --only=triton.ptxas-starts --only=log",
+        "comfy-checks doctor --only=triton.ptxas-found --only=triton.ptxas-starts --only=triton.override --only=log",
     )
     assert "--log=FILE" in finding.by_hand[-1]
 

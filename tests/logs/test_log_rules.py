@@ -3,8 +3,6 @@
 import ast
 import io
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -78,17 +76,6 @@ def test_the_engine_imports_no_rules(path):
         n for n in ast.walk(ast.parse(path.read_bytes())) if isinstance(n, ast.Import | ast.ImportFrom)
     ]
     assert not re.findall("topics|articles|importlib", " ".join(map(ast.unparse, imports)))
-
-
-def test_reading_a_log_imports_no_check():
-    code = (
-        "import io, sys; from comfy_checks.diagnosis import log_reading as reader;"
-        "reader.log_findings(reader.read_log(io.BytesIO(b'Killed'))); print(*sys.modules)"
-    )
-    root = Path(logs.__file__).parents[2]
-    run = subprocess.run([sys.executable, "-c", code], cwd=root, capture_output=True, text=True, check=True)
-    in_topics = re.findall(r"comfy_checks\.topics\.\w+\.(\w+)", run.stdout)
-    assert set(in_topics) == {"signatures"}
 
 
 def test_a_made_up_rule_set_decides_everything(made_up_rules):

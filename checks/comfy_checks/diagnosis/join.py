@@ -35,7 +35,11 @@ def is_old(s: Snapshot, hit: LogHit) -> bool:
 
 
 def _candidates(hit: LogHit) -> list[Check]:
-    return [check for check in all_checks().values() if hit.signature in (*check.explains, *check.settles)]
+    return [
+        check
+        for check in all_checks().values()
+        if hit.signature in (*check.explains, *check.settles, *check.may_explain)
+    ]
 
 
 def checks_to_join(log: LogDigest | None, chosen: Iterable[str]) -> list[str]:

@@ -79,6 +79,8 @@ class Check:
     explains: tuple[str, ...] = ()
     # More of them, which have no other cause: if this check passes, such a message is out of date.
     settles: tuple[str, ...] = ()
+    # Those that it seldom causes. They are joined with its finding, but `log` does not send the reader here.
+    may_explain: tuple[str, ...] = ()
     # If the message names such a thing, it must be among the finding's subjects. The first one named counts.
     same: tuple[LogValue, ...] = ()
     # The environment variables that decide its verdict. `*` stands for any part of a name.
@@ -112,6 +114,7 @@ class _Options(TypedDict, total=False):
     vendors: tuple[Vendor, ...]
     explains: tuple[str, ...]
     settles: tuple[str, ...]
+    may_explain: tuple[str, ...]
     same: tuple[LogValue, ...]
     decided_by: tuple[str, ...]
     found_by: tuple[str, ...]

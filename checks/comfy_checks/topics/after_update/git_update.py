@@ -83,7 +83,8 @@ def _steps(s: Snapshot, found: Checkout, folder: str, *, core: bool) -> list[str
     needs=("install", "checkout", "nodes"),
     uses=("programs",),
     stops_start=True,
-    explains=("update-git", "update-half-done", "update-conflict"),
+    explains=("update-half-done", "update-conflict"),
+    may_explain=("update-git",),
 )
 def git_finished(s: Snapshot) -> Result:
     """Reads git's own files in ComfyUI and in each node pack, and searches ComfyUI's code for marks of a conflict."""

@@ -27,7 +27,7 @@ def _understood(specifier: str) -> bool:
     "pack-version-skew",
     section="pack-version-skew",
     needs=("facts", "nodes"),
-    explains=("node-comfyui-version", "pack-outdated-call"),
+    may_explain=("node-comfyui-version", "pack-outdated-call"),
     same=("node_pack",),
 )
 def comfyui_version(s: Snapshot) -> Result:

@@ -113,7 +113,7 @@ def frontend_version(s: Snapshot) -> Result:
     needs=("install", "frontend", "scripts"),
     requires=("frontend.files",),
     background=True,
-    explains=("script-failed",),
+    may_explain=("script-failed",),
 )
 def frontend_extensions(s: Snapshot) -> Result:
     """Reads the packs' scripts for imports that this frontend lacks, and for an extension that two packs register."""
