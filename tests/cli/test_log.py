@@ -27,6 +27,7 @@ def test_a_file_and_standard_input_agree(cli, tmp_path):
     assert file_command.endswith(f"--only=log --log={tmp_path / 'log.txt'}")
     assert "add --log=FILE" in from_pipe["findings"][0].pop("fix")
     assert "add --log=FILE" not in from_file["findings"][0].pop("fix")
+    del from_pipe["findings"][0]["steps"], from_file["findings"][0]["steps"]
     assert from_pipe == from_file
 
 

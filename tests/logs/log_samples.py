@@ -163,10 +163,12 @@ FORMS = {
     "journal": each_line("Mar  1 10:00:00 studio python[812]: {}"),
 }
 
+# Enough lines to part a failed import from what came before it.
+_SWEEPING = "sweeping\n" * 12
 MADE_UP_LOG = (
     "Doors open\npast its date: flour\n"
     "Doors open\nUsing oven left\nUsing oven right\npast its date: milk\npast its date: eggs\npast its date: milk\n"
-    "sweeping\nUnreadable recipe shelf/scones\n"
+    f"{_SWEEPING}Unreadable recipe shelf/scones\n"
     f"New order\nMixing Rye\n{traceback('ValueError: the cake is burnt', 'baker.py:bake', 'grill.py:heat')}"
     f"Order closed\n{traceback('SmokeError: a little', 'alarm.py:ring')}"
     f"New order\n{traceback(OOM, 'baker.py:bake')}Order closed\n"
