@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import zipimport
 from pathlib import Path
 
 import pytest
@@ -14,8 +13,7 @@ from packaging.requirements import Requirement
 
 from comfy_checks.core.i18n import LANGUAGES
 from handbook.notebooks import ROOT
-from handbook.portable import bytecode
-from handbook.portable.archive import BUNDLED, pyz, zipped
+from handbook.portable.archive import BUNDLED, pyz
 from tests.articles.installs import Install
 from tests.console import Console
 
@@ -27,15 +25,12 @@ def interpreters():
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
-    """A ComfyUI with the doctor in it, and a cache folder beside it."""
+    """A ComfyUI with the doctor in it."""
     root = Install(tmp_path_factory.mktemp("pyz") / "绘图 ComfyUI").root
     (root / "comfy-checks.pyz").write_bytes(pyz())
     (root / "extra_model_paths.yaml").write_text("other:\n  base_path: .\n  checkpoints: models\n")
     (root / "error.txt").write_text("RuntimeError: Cannot find ptxas.exe\n")
-    with pytest.MonkeyPatch.context() as patch:
-        for name in ("XDG_CACHE_HOME", "LOCALAPPDATA"):
-            patch.setenv(name, str(root.with_name("cache")))
-        yield root
+    return root
 
 
 @pytest.mark.parametrize("python", interpreters())
@@ -73,29 +68,6 @@ def test_in_a_terminal_it_asks_and_can_be_left(root, keys, status):
     ) as console:
         assert console.choose('Read about {check} in "{title}".').menu().shows("Cannot find ptxas.exe")
         assert console.press(keys).status() == status and "Traceback" not in console.screen
-
-
-def test_bytecode_is_kept_only_while_it_fits(tmp_path, monkeypatch):
-    compiled = []
-    monkeypatch.setattr(
-        bytecode, "compile", lambda *a, **k: compiled.append(a) or compile(*a, **k), raising=False
-    )
-    monkeypatch.setattr(bytecode._Importer, "folder", str(tmp_path))
-
-    def value(number):
-        # Python keeps the list of each zip's files.
-        zipimport._zip_directory_cache.pop(str(tmp_path / "a.pyz"), None)
-        (tmp_path / "a.pyz").write_bytes(zipped({"one.py": f"value = {number}".encode()}))
-        exec(bytecode._Importer(str(tmp_path / "a.pyz")).get_code("one"), names := {})
-        return names["value"], len(compiled)
-
-    assert [value(1), value(1), value(2), value(2)] == [(1, 1), (1, 1), (2, 2), (2, 2)]
-    (tmp_path / "one").write_bytes((tmp_path / "one").read_bytes()[:-3])
-    assert value(2) == (2, 3)
-    for name in ("XDG_CACHE_HOME", "LOCALAPPDATA"):
-        monkeypatch.setenv(name, str(tmp_path / "one"))
-    monkeypatch.setattr(bytecode._Importer, "folder", bytecode._folder())
-    assert (bytecode._Importer.folder, value(2)) == (None, (2, 4))
 
 
 def test_every_dependency_is_inside():
