@@ -5,10 +5,6 @@ import pytest
 from comfy_checks.core.threads import with_pool
 
 
-def test_the_result_comes_from_another_thread():
-    assert with_pool(2, lambda pool: threading.get_ident()) != threading.get_ident()
-
-
 def test_after_an_error_running_work_is_stopped_and_waited_for():
     started, stopped, seen = threading.Event(), threading.Event(), []
 

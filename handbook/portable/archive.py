@@ -17,7 +17,7 @@ from ..site.plain_text import packed
 
 HERE = Path(__file__).parent
 # rich's own dependencies serve Markdown and syntax colours, which the doctor does not use.
-BUNDLED = ("nvidia-ml-py", "packaging", "polib", "pyyaml", "rich", "tomli")
+BUNDLED = ("charset-normalizer", "dacite", "nvidia-ml-py", "packaging", "polib", "pyyaml", "rich", "tomli")
 
 
 def zipped(files: Mapping[str, bytes], *, start: bytes = b"") -> bytes:
@@ -54,8 +54,7 @@ def pyz() -> bytes:
     }
     for name in BUNDLED:
         files |= _library(name)
-    for name, source in (("__main__.py", "start.py"), ("comfy_checks_bytecode.py", "bytecode.py")):
-        files[name] = (HERE / source).read_bytes()
+    files["__main__.py"] = (HERE / "start.py").read_bytes()
     return zipped(files | packed(), start=b"#!/usr/bin/env python3\n")
 
 

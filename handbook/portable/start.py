@@ -9,10 +9,6 @@ if __name__ == "__main__":
         sys.stderr.write("comfy-checks needs Python 3.10 or newer.\n")
         raise SystemExit(2)
 
-    from comfy_checks_bytecode import cache_bytecode  # type: ignore[import-not-found]
-
-    cache_bytecode(__loader__.archive)  # type: ignore[name-defined]
-
     from comfy_checks.frontends.cli import program
 
     # With no words it may have been double-clicked.

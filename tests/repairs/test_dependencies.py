@@ -10,7 +10,6 @@ import pytest
 from comfy_checks.evidence import store
 from comfy_checks.evidence.install import Package
 from comfy_checks.frontends.cli import main
-from comfy_checks.repairs import installer
 from comfy_checks.repairs.downloads import Downloads
 from comfy_checks.repairs.progress import PipProgress
 from comfy_checks.topics.examples import set_release, set_torch
@@ -161,8 +160,7 @@ def test_pips_progress_is_shown_without_its_addresses(tmp_path):
 
 
 @pytest.mark.slow
-def test_large_wheels_are_unpacked_side_by_side(stocked, shelf, monkeypatch):
-    monkeypatch.setattr(installer, "_WORTH_SPLITTING_BYTES", 0)
+def test_two_packages_that_share_a_file(stocked, shelf):
     for name in ("first", "second"):
         wheels.publish(wheels.package(name, "1.0", {f"{name}.py": "", "space/__init__.py": ""}), shelf)
     install = stocked(packs={"a": "first\nsecond"})

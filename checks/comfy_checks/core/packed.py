@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import pkgutil
+from importlib import resources
 
 
 def packed_text(package: str, name: str) -> str:
-    """Not with importlib.resources, whose import alone would slow every start. Raises OSError if it is not there."""
-    if (data := pkgutil.get_data(package, name)) is None:
-        raise FileNotFoundError(name)
-    return data.decode().replace("\r\n", "\n")
+    """Read one of them. Raises OSError if it is not there."""
+    return resources.files(package).joinpath(name).read_text("utf-8")

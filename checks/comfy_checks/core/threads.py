@@ -6,9 +6,9 @@ import contextlib
 import contextvars
 import queue
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -53,10 +53,3 @@ def with_pool(workers: int, work: Callable[[Executor], T], stop: Callable[[], ob
     finally:
         if thread.is_alive():
             thread.join()
-
-
-def two_at_a_time(
-    function: Callable[..., T], *arguments: Iterable[Any], stop: Callable[[], object] = lambda: None
-) -> list[T]:
-    """Like `map`, in two threads."""
-    return with_pool(2, lambda pool: list(pool.map(function, *arguments)), stop)

@@ -15,7 +15,6 @@ from pathlib import Path
 
 from ..core.files import copy_whole, draft_of, move_whole
 from ..core.i18n import _
-from ..core.threads import two_at_a_time
 from ..evidence.journal import Entry, FileChange, Record
 from . import renames
 from .journal import Journal, digest
@@ -27,10 +26,6 @@ from .whereabouts import Whereabouts
 
 # Maps each path in the install to the staged file that replaces it, or to None if it is removed.
 Swaps = Mapping[Path, Path | None]
-
-
-def _digests(paths: Sequence[Path | None]) -> list[str | None]:
-    return [digest(path) if path else None for path in paths]
 
 
 def _bytecode(paths: Iterable[Path]) -> list[Path]:
@@ -93,8 +88,10 @@ def prepare(
     whole = {**dict.fromkeys(_bytecode(swaps)), **swaps}
     ordered = dict(sorted(whole.items(), key=lambda swap: (swap[1] is not None, swap[0].parts)))
     _refuse_read_only(ordered)
-    before, after = two_at_a_time(_digests, (list(ordered), list(ordered.values())))
-    record.files = list(map(FileChange, map(journal.name_of, ordered), before, after))
+    record.files = [
+        FileChange(journal.name_of(path), digest(path), digest(new) if new else None)
+        for path, new in ordered.items()
+    ]
     record.renames = renames.prepare(journal, moves)
     wanted = {
         *new_folders,

@@ -12,10 +12,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from packaging.utils import canonicalize_name
 
-from ..core.threads import two_at_a_time
 from .journal import digest
 
 
@@ -41,16 +41,12 @@ class Downloads:
 
     def wheels(self, versions: Mapping[str, str]) -> dict[str, Path]:
         """For each package that has one on this machine, the very file that the dry run chose."""
-        found = two_at_a_time(self._wheel, versions, versions.values())
-        return {name: path for name, path in zip(versions, found, strict=True) if path}
+        return {name: path for name, version in versions.items() if (path := self._wheel(name, version))}
 
     def _wheel(self, name: str, version: str) -> Path | None:
         reported = self._reported.get((name, version), {})
         address = str(reported.get("url", ""))
         if address.startswith("file:") and address.endswith(".whl"):
-            # urllib.request takes long to import.
-            from urllib.request import url2pathname
-
             path = Path(url2pathname(urlsplit(address).path))
             return path if path.is_file() else None
         expected = reported.get("archive_info", {}).get("hashes", {}).get("sha256")

@@ -10,23 +10,21 @@ import dataclasses
 import json
 import re
 import shutil
-import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from ..analysis.builds import TORCH_FAMILY
 from ..analysis.dependencies import demands
 from ..analysis.requirements import Requirement, applicable
 from ..analysis.variants import variants_of
 from ..core.i18n import _
-from ..core.threads import two_at_a_time
 from ..core.versions import numbers, series
 from ..evidence import required
 from ..evidence.journal import PackageChange
 from ..evidence.snapshot import Snapshot
 from ..knowledge.exit_codes import describe_run
+from ..knowledge.published import TORCH_FAMILY
 from ..probes.engine.runner import Runner
 from ..probes.install.pythons import kind_of
 from .downloads import Downloads
@@ -40,9 +38,6 @@ from .refusal import Refused
 _TIMEOUT_SECONDS = 12 * 3600
 # Named without its folder, since uv splits this option's value at spaces.
 _CONSTRAINTS = "constraints.txt"
-# To pip, one more file costs about as much as this many more bytes.
-_BYTES_PER_FILE = 50_000
-_WORTH_SPLITTING_BYTES = 100 * 2**20
 
 
 class Installer:
@@ -191,37 +186,16 @@ class Installer:
         # Named by their paths, the packages would be recorded as coming from an address.
         # The variable replaces the reader's own setting, to which the option would only add.
         links = {"PIP_FIND_LINKS": " ".join(path.as_uri() for path in wheels.values())}
-        batches = [(names, ["--no-index"], links) for names in _halves(wheels)]
+        batches = [(list(wheels), ["--no-index"], links)] if wheels else []
         batches += [(names, ["--index-url", index] if index else [], {}) for index, names in by_index.items()]
         # uv links installed files to its cache, so a hand edit may have reached the cache too.
         options = ["--no-cache", "--link-mode=copy"] if self.uv else ["--ignore-installed", "--no-compile"]
         prefixes = [folder / str(number) for number in range(len(batches))]
-
-        def install(prefix: Path, batch: tuple[list[str], list[str], dict[str, str]]) -> None:
-            names, source, env = batch
+        for prefix, (names, source, env) in zip(prefixes, batches, strict=True):
             pins = [f"{name}=={versions[name]}" for name in names]
             words = ["--no-deps", *options, "--prefix", str(prefix), *source, *pins]
             self._run(_("The packages could not be fetched."), *words, env=env)
-
-        # pip unpacks on one core, and that takes as long as a fast download.
-        two_at_a_time(install, prefixes, batches, stop=self.runner.stopped.set)
         return prefixes
-
-
-def _work(wheel: Path) -> int:
-    """How long a wheel takes to unpack, counted in bytes."""
-    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(wheel) as archive:
-        return sum(_BYTES_PER_FILE + entry.file_size for entry in archive.infolist())
-    return 0
-
-
-def _halves(wheels: Mapping[str, Path]) -> list[list[str]]:
-    """The packages in two groups of about equal work, or in one if a second pip would not pay."""
-    work = {name: _work(path) for name, path in wheels.items()}
-    groups: list[list[str]] = [[], []] if sum(work.values()) > _WORTH_SPLITTING_BYTES else [[]]
-    for name in sorted(work, key=work.__getitem__, reverse=True):
-        min(groups, key=lambda group: sum(work[other] for other in group)).append(name)
-    return [group for group in groups if group]
 
 
 def protect_torch(request: PackageRequest, changes: list[PackageChange]) -> None:
