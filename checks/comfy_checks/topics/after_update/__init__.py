@@ -1,1 +1,1 @@
-"""Trouble that began with a change."""
+"""Trouble that began with an update or an install."""

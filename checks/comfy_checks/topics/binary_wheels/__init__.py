@@ -1,1 +1,1 @@
-"""Checks and log signatures of the binary-wheels article."""
+"""Compiled packages that do not load, and native crashes."""

@@ -1,1 +1,1 @@
-"""Checks and log signatures of the custom-nodes article."""
+"""Custom nodes that fail to import."""

@@ -1,1 +1,1 @@
-"""Checks and log signatures of the torch-gpu article."""
+"""torch cannot use the GPU."""

@@ -1,1 +1,1 @@
-"""Checks and log signatures of the wont-start article."""
+"""ComfyUI will not start."""

@@ -1,4 +1,4 @@
-"""The script that the reader starts must run, and must run the Python that the doctor examines."""
+"""The script that starts ComfyUI does not run, or runs another Python than the one examined."""
 
 from __future__ import annotations
 
@@ -8,8 +8,11 @@ from ...core.quoting import Shell, join
 from ...core.skip import NotApplicable, need
 from ...core.status import Status
 from ...evidence import required
-from ...evidence.install import LauncherFault
+from ...evidence.install import LauncherFault, LauncherTest
 from ...evidence.snapshot import Snapshot
+from ...logs.patterns import text
+from ...logs.signature import GENERAL, Signature, raised_in
+from ..examples import OUTER, fault, there
 from ..registry import Result, check
 
 _SAVE_AS = N_("Open it in a text editor such as Notepad, choose Save As, and set the encoding to {value}.")
@@ -108,3 +111,74 @@ def launcher_runs(s: Snapshot) -> Result:
         impact = _("This launcher does not start this ComfyUI as it should.")
     status: Status = "fail" if fault.certain else "warn"
     return Result(status, summary, impact=impact, fix=_steps(s, test.path, fault, first))
+
+
+SIGNATURES = (
+    Signature(
+        "launcher-path",
+        "launcher-broken",
+        N_("The launcher did not get as far as ComfyUI's main.py."),
+        N_(
+            "A folder was moved or renamed, or the launcher's command was edited. Put the folders back as they "
+            "were unpacked, and compare the command with an unchanged launcher."
+        ),
+        text(
+            "can't open file '{}main.py'",
+            "{python}' {is not recognized as|不是内部或外部命令}",
+            "{python}: {command not found|No such file or directory}",
+            "No Python at ",
+            "did not find executable at '",
+            "Failed to inspect Python interpreter",
+            "Fatal Python error: {init_fs_encoding|Failed to import encodings}",
+            "exec {word}: {no such file or directory|exec format error|permission denied}",
+            '^Type "help", "copyright", "credits"',
+            python=r"\bpython3?(?:\.exe)?",
+        ),
+        ("python.exe: can't open file 'D:\\ComfyUI\\main.py': [Errno 2] No such file or directory",),
+        samples=(
+            "'.\\python_embeded\\python.exe' is not recognized as an internal or external command,",
+            "'python' 不是内部或外部命令，也不是可运行的程序",
+            "start.sh: line 2: python: command not found",
+            "start.sh: line 2: venv/bin/python: No such file or directory",
+            "No Python at 'C:\\Python312\\python.exe'",
+            "did not find executable at 'C:\\Python313\\python.exe'",
+            "error: Failed to inspect Python interpreter from active virtual environment",
+            "Fatal Python error: init_fs_encoding: failed to get the Python codec of the filesystem encoding",
+            "Fatal Python error: Failed to import encodings module",
+            "exec /start.sh: no such file or directory",
+            "exec /start.sh: exec format error",
+            "exec /start.sh: permission denied",
+            'Type "help", "copyright", "credits" or "license" for more information.',
+        ),
+        # A Python that the reader opened on purpose is followed by what they typed.
+        unless=r"^Type[\s\S]*\nin (?:run|start, banner)",
+    ),
+    Signature(
+        "folder-denied",
+        "launcher-broken",
+        N_("ComfyUI may not write to one of its own folders."),
+        N_(
+            "Give your user the right to write there, or move ComfyUI to a folder of your own. Do not run it "
+            "as administrator."
+        ),
+        text("^PermissionError: ", "Read-only file system"),
+        (),
+        samples=raised_in(
+            "main.py:<module> app/user_manager.py:__init__",
+            "PermissionError: [Errno 13] Permission denied: 'user'",
+            "OSError: [Errno 30] Read-only file system: 'user'",
+        ),
+        rank=GENERAL,
+        within=r"main\.py:<module>",
+        unless=r"\ncaller pack|\nin import|\nended run",
+    ),
+)
+
+
+def started_by_its_launcher(s: Snapshot) -> None:
+    s.launch.test = LauncherTest(OUTER + r"\run_nvidia_gpu.bat", there(s.python).path)
+
+
+@fault("launcher.runs", setup=started_by_its_launcher)
+def curly_quotes_pasted(s: Snapshot) -> None:
+    there(s.launch.test).fault = LauncherFault("quotes", line=1)

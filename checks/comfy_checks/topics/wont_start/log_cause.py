@@ -6,6 +6,7 @@ from ...core.articles import ARTICLE_OF
 from ...core.i18n import N_, _
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
+from ..examples import fault, set_log
 from ..registry import Result, check
 
 LOG_CHECK = "log.cause"
@@ -38,3 +39,8 @@ def log_cause(s: Snapshot) -> Result:
         [search_advice()],
         main.problem,
     )
+
+
+@fault(LOG_CHECK)
+def models_of_two_families(s: Snapshot) -> None:
+    set_log(s, "got prompt", "RuntimeError: mat1 and mat2 shapes cannot be multiplied (154x2048 and 768x320)")

@@ -1,4 +1,4 @@
-"""A repair or a run of pip that was cut off leaves an install half changed."""
+"""A repair or a run of pip was cut off, and left the install half changed."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from ...core.skip import need
 from ...core.text import first_few
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
+from ..examples import fault, there
 from ..registry import Result, check
 
 _COMMANDS = 10
@@ -64,3 +65,14 @@ def leftovers(s: Snapshot) -> Result:
         ],
         subjects=names,
     )
+
+
+@fault("repair.finished")
+def power_cut(s: Snapshot) -> None:
+    s.unfinished_repairs = ["requirements"]
+    del there(s.python).packages["alembic"]
+
+
+@fault("requirements.leftovers", "info")
+def upgraded_while_running(s: Snapshot) -> None:
+    s.pip_leftovers = [there(s.python).site_packages + r"\~orch"]

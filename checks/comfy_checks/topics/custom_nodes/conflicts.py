@@ -1,69 +1,36 @@
-"""What custom nodes ask for, against what is installed and against each other."""
+"""A node pack needs another version of torch, of a package or of ComfyUI than the installed one."""
 
 from __future__ import annotations
-
-from collections import defaultdict
 
 from ...advice.packages import unmet
 from ...analysis.builds import TORCH_FAMILY
 from ...analysis.dependencies import demands_a_torch
 from ...analysis.requirements import Requirement, comfyui_requirements
-from ...analysis.variants import VARIANTS
 from ...core.i18n import N_, _
 from ...core.skip import Skip, need
 from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import NodePack
 from ...evidence.snapshot import Snapshot
+from ...logs.patterns import text
+from ...logs.signature import GENERAL, SYMPTOM, Signature, raised_in
+from ..examples import fault, there
+from ..log_advice import PACK_OFFERS
 from ..registry import Result, check
 from . import needs
 
+# ComfyUI failed as it started, before any custom node was involved.
+BEFORE_ANY_PACK = r"^(?![\s\S]*custom_nodes)[\s\S]*\nat (?:[^\n]*/)?main\.py:<module>"
 _PROBLEM = "custom-node-import"
-_COMMANDS = 5
 
 
-def _pass_if_all_read(s: Snapshot, summary: str) -> Result:
+def pass_if_all_read(s: Snapshot, summary: str) -> Result:
     """The fault may be in what was not read."""
     if unread := [str(s.path(pack.name, place)) for pack in required.packs(s) for place in pack.unread]:
         raise Skip(
             _("These could not be read, or name no package: {places}", places=", ".join(first_few(unread)))
         )
     return Result("pass", summary)
-
-
-@check(
-    "nodes.folders",
-    N_("Each custom node's folder holds a node"),
-    _PROBLEM,
-    section="folders",
-    needs=("install", "nodes"),
-    explains=("node-import",),
-    same=("node_pack",),
-)
-def folders(s: Snapshot) -> Result:
-    """ComfyUI loads the __init__.py that lies directly in each folder."""
-    packs = required.packs(s)
-    faulty = [pack for pack in packs if not pack.has_init]
-    seen = [
-        _("{node}: the node is one level too deep, in {folder}", node=pack.name, folder=pack.nested)
-        if pack.nested
-        else _("{node}: the folder cannot be opened", node=pack.name)
-        if pack.unread
-        else _("{node}: no __init__.py", node=pack.name)
-        for pack in faulty
-    ]
-    if not seen:
-        return Result("pass", _("Custom nodes found: {count}.", count=len(packs)))
-    fix = _("Move a node that is too deep up one level. Move the other listed folders out of custom_nodes.")
-    impact = _("ComfyUI lists them as IMPORT FAILED.")
-    return Result(
-        "warn",
-        _("Some folders in custom_nodes cannot be loaded."),
-        first_few(seen),
-        impact,
-        [fix],
-        subjects=[pack.name for pack in faulty],
-    )
 
 
 def _brings_torch(s: Snapshot, pack: NodePack, requirement: Requirement) -> bool:
@@ -95,7 +62,7 @@ def torch(s: Snapshot) -> Result:
     swapping = [(pack, requirement) for pack, requirement in asked if _brings_torch(s, pack, requirement)]
     seen = [f"{pack.name}: {unmet(s, requirement)}" for pack, requirement in swapping]
     if not seen:
-        return _pass_if_all_read(s, _("No node's own requirements ask for another torch."))
+        return pass_if_all_read(s, _("No node's own requirements ask for another torch."))
     return Result(
         "warn",
         _("Installing these nodes' requirements could replace torch."),
@@ -119,7 +86,7 @@ def conflicts(s: Snapshot) -> Result:
     """All nodes share one Python, which holds one version of each package."""
     if not (clashes := needs.clashes(s, needs.asked_for(s))):
         need(comfyui_requirements(s) or None, _("ComfyUI's requirements.txt could not be read."))
-        return _pass_if_all_read(s, _("The nodes' requirements do not contradict each other or ComfyUI's."))
+        return pass_if_all_read(s, _("The nodes' requirements do not contradict each other or ComfyUI's."))
     return Result(
         "warn",
         _("No version of these packages suits everyone: {names}.", names=", ".join(first_few(list(clashes)))),
@@ -142,52 +109,57 @@ def conflicts(s: Snapshot) -> Result:
     )
 
 
-@check(
-    "nodes.requirements",
-    N_("Custom nodes have the packages they ask for"),
-    _PROBLEM,
-    section="requirements",
-    needs=("python", "nodes"),
-    explains=("node-missing-module", "node-dependency", "node-import-caught"),
-    same=("node_pack", "module"),
+SIGNATURES = (
+    Signature(
+        "node-comfyui-version",
+        "pack-version-skew",
+        N_("A custom node was written for another version of ComfyUI."),
+        N_(
+            "Update that node pack, with the Manager or with git pull in its folder, and then ComfyUI if that "
+            "does not help. Do not install a package called comfy: that module is part of ComfyUI."
+        ),
+        text(
+            "No module named '{module}'",
+            "cannot import name '{word}' from '{module}'",
+            "module '{module}' has no attribute",
+            module=r"(?:comfy|comfy_api|comfy_extras|comfy_execution|nodes|folder_paths|execution)(?:\.[\w.]+)?",
+        ),
+        ("Cannot import custom_nodes/example module for custom nodes: No module named 'comfy_api.latest'",),
+        samples=raised_in(
+            "nodes.py:load_custom_node custom_nodes/example/__init__.py:<module>",
+            "ImportError: cannot import name 'apply_rope1' from 'comfy.ldm.flux.math'",
+            "AttributeError: module 'comfy.sample' has no attribute 'prepare_mask'",
+        ),
+        rank=GENERAL,
+        # In a run, the custom node must be the last frame: many only wrap ComfyUI's own code.
+        unless=rf"^(?![\s\S]*/custom_nodes/[^\n]*:<module>)[\s\S]*\ncaller comfyui|{BEFORE_ANY_PACK}",
+        offers=PACK_OFFERS[:1],
+        separate_by="node_pack",
+    ),
+    Signature(
+        "node-dependency",
+        "custom-node-import",
+        N_("Some code, most likely a custom node's, does not fit the installed version of a package."),
+        N_(
+            "Update the node first. Two nodes may need different versions of one package, so changing the "
+            "package can break the other."
+        ),
+        text("cannot import name '{word}' from '{module}'"),
+        ("ImportError: cannot import name 'cached_download' from 'huggingface_hub'",),
+        rank=SYMPTOM,
+        optional=True,
+        unless=BEFORE_ANY_PACK,
+        separate_by="node_pack",
+        section="conflicts",
+    ),
 )
-def requirements(s: Snapshot) -> Result:
-    """Reads each node's requirements.txt, or else its pyproject.toml. No node is imported."""
-    lacking = needs.lacking(s)
-    required.torch_build(s)
-    absent = [(pack, place) for pack in required.packs(s) for place in pack.not_installed]
-    if not (lacking or absent):
-        return _pass_if_all_read(s, _("No package that a node asks for is missing or too old."))
-    by_node: dict[str, list[Requirement]] = defaultdict(list)
-    by_hand = [pack.name for pack, _place in absent]
-    for pack, requirement in lacking:
-        if needs.from_own_address(pack, requirement):
-            by_hand.append(pack.name)
-        else:
-            by_node[pack.name].append(requirement)
-    fix: list[str] = []
-    for node, wanted in list(by_node.items())[:_COMMANDS]:
-        fix += needs.install_steps(s, node, wanted)
-    if by_node and any(wanted.name in VARIANTS["cv2"] for _pack, wanted in needs.asked_for(s)):
-        fix.append(_("pip may bring a second OpenCV along with these. The repair does not."))
-    if by_hand:
-        fix.append(needs.see_readme(by_hand))
-    seen = [f"{pack.name}: {unmet(s, requirement)}" for pack, requirement in lacking]
-    seen += [
-        _("{node}: nothing is installed from the address in {place}", node=pack.name, place=place)
-        for pack, place in absent
-    ]
-    return Result(
-        "warn",
-        _("Some custom nodes lack packages that they ask for."),
-        first_few(seen),
-        _("They may fail to import. ComfyUI itself still starts."),
-        fix,
-        subjects=[
-            *(pack.name for pack, _what in (*lacking, *absent)),
-            *(requirement.name for _pack, requirement in lacking),
-        ],
-        repair="node-requirements"
-        if any(needs.repairable(s, pack, by_node.get(pack.name, ())) for pack, _r in lacking)
-        else None,
-    )
+
+
+@fault("nodes.torch", "warn")
+def pins_torch(s: Snapshot) -> None:
+    there(s.nodes).append(NodePack("example-video", ["torch==2.4.1", "xformers"]))
+
+
+@fault("nodes.conflicts", "warn")
+def pins_old_transformers(s: Snapshot) -> None:
+    there(s.nodes).append(NodePack("example-captioner", ["transformers==4.38.2"]))

@@ -1,4 +1,4 @@
-"""A node pack that is installed twice."""
+"""A folder in custom_nodes holds no node pack, or a second copy of one."""
 
 from __future__ import annotations
 
@@ -11,23 +11,60 @@ from ...core.versions import numbers
 from ...evidence import required
 from ...evidence.contents import NodePack, PackIdentity
 from ...evidence.snapshot import Snapshot
+from ..examples import fault, there
 from ..registry import Result, check
 
+_PROBLEM = "custom-node-import"
 # What a download or a file manager adds to a folder's name.
 _COPY = re.compile(r"(?:[-_. ]+(?:main|master|old|bak|backup|copy|副本)|\s*\(\d+\))+$")
+
+
+@check(
+    "nodes.folders",
+    N_("Each custom node's folder holds a node"),
+    _PROBLEM,
+    section="folders",
+    needs=("install", "nodes"),
+    explains=("node-import",),
+    same=("node_pack",),
+)
+def folders(s: Snapshot) -> Result:
+    """ComfyUI loads the __init__.py that lies directly in each folder."""
+    packs = required.packs(s)
+    faulty = [pack for pack in packs if not pack.has_init]
+    seen = [
+        _("{node}: the node is one level too deep, in {folder}", node=pack.name, folder=pack.nested)
+        if pack.nested
+        else _("{node}: the folder cannot be opened", node=pack.name)
+        if pack.unread
+        else _("{node}: no __init__.py", node=pack.name)
+        for pack in faulty
+    ]
+    if not seen:
+        return Result("pass", _("Custom nodes found: {count}.", count=len(packs)))
+    fix = _("Move a node that is too deep up one level. Move the other listed folders out of custom_nodes.")
+    impact = _("ComfyUI lists them as IMPORT FAILED.")
+    return Result(
+        "warn",
+        _("Some folders in custom_nodes cannot be loaded."),
+        first_few(seen),
+        impact,
+        [fix],
+        subjects=[pack.name for pack in faulty],
+    )
 
 
 def _identity(pack: NodePack) -> PackIdentity:
     return pack.identity or PackIdentity()
 
 
-def _marks(pack: NodePack) -> tuple[str | None, ...]:
+def _identifiers(pack: NodePack) -> tuple[str | None, ...]:
     """What tells one pack from another, the surest first."""
     known = _identity(pack)
     return known.project and known.project.lower(), known.checkout.origin, _COPY.sub("", pack.name.lower())
 
 
-def _same(one: tuple[str | None, ...], other: tuple[str | None, ...]) -> bool:
+def _same_pack(one: tuple[str | None, ...], other: tuple[str | None, ...]) -> bool:
     known = [a == b for a, b in zip(one, other, strict=True) if a and b]
     # Unrelated packs that were made from one template can share a project's name, but not a repository too.
     return bool(known) and known[0] and (sum(known) > 1 or not (one[1] and other[1]) or one[1] == other[1])
@@ -37,12 +74,12 @@ def _copies(packs: list[NodePack]) -> list[list[NodePack]]:
     """Each group has the newest first, and among equals one that git can update."""
     groups: dict[tuple[str | None, ...], list[NodePack]] = {}
     for pack in packs:
-        marks = _marks(pack)
+        marks = _identifiers(pack)
         key = next(
             (
                 known
                 for known in groups
-                if not set(known).isdisjoint(filter(None, marks)) and _same(known, marks)
+                if not set(known).isdisjoint(filter(None, marks)) and _same_pack(known, marks)
             ),
             marks,
         )
@@ -81,3 +118,13 @@ def copies(s: Snapshot) -> Result:
         repair="disable-node" if unique else None,
         repair_options=[("node", name) for name in spare],
     )
+
+
+@fault("nodes.folders", "warn")
+def unpacked_too_deep(s: Snapshot) -> None:
+    there(s.nodes).append(NodePack("example-upscaler", has_init=False, nested="example-upscaler-main"))
+
+
+@fault("nodes.copies", "warn")
+def an_old_download_stayed(s: Snapshot) -> None:
+    there(s.nodes).append(NodePack("example-node-main", identity=PackIdentity("example-node", "1.0.3")))

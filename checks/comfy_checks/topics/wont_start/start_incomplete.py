@@ -1,4 +1,4 @@
-"""Whether ComfyUI really comes up and runs a workflow."""
+"""The start hangs or just ends, or ComfyUI comes up and cannot run a workflow."""
 
 from __future__ import annotations
 
@@ -10,7 +10,11 @@ from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, Skip, need
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
-from ...evidence.trial import Answering, Stop, Trial
+from ...evidence.trial import Answering, PackLoad, Stop, Trial, WorkflowRun
+from ...logs.patterns import text
+from ...logs.signature import ANY_ERROR, SPECIFIC, SYMPTOM, Signature, raised_in
+from ..examples import OUTER, PACK, fault, started, there
+from ..log_advice import TRIAL_OFFER
 from ..registry import Result, check
 from ..trial import (
     PACKAGES_CHECK,
@@ -41,7 +45,42 @@ _ELSEWHERE = {
 }
 
 
-def _running(s: Snapshot, server: Answering) -> Result:
+@check(
+    "folders.writable",
+    N_("ComfyUI can write to its user, temp and output folders"),
+    "start-incomplete",
+    section="start-incomplete",
+    needs=("install", "unwritable"),
+    requires=("flags.accepted",),
+)
+def writable(s: Snapshot) -> Result:
+    """Looks for a drive that is gone, a link that leads nowhere, a file in a folder's place, or a lack of rights."""
+    required.install(s)
+    unwritable = need(s.unwritable, _("ComfyUI's own folders were not examined."))
+    if not unwritable:
+        required.not_unread(s)
+        return Result("pass", _("ComfyUI can write to its user, temp and output folders."))
+    flags = [f"--{name}-directory" for name in unwritable]
+    return Result(
+        "fail",
+        _("ComfyUI cannot write to these folders: {names}.", names=", ".join(unwritable)),
+        [
+            _("{name}: {path} is no folder that you can write to", name=name, path=path)
+            for name, path in unwritable.items()
+        ],
+        _("No picture or video can be saved.")
+        if list(unwritable) == ["output"]
+        else _("ComfyUI cannot start, or cannot save your settings and previews."),
+        [
+            _(
+                "If that place is on another drive, connect the drive. If a file or a dead link is in the way, rename it."
+            ),
+            _("Or name a folder that you can write to with {flags}.", flags=", ".join(flags)),
+        ],
+    )
+
+
+def _running_result(s: Snapshot, server: Answering) -> Result:
     where = {"port": server.port, "pid": server.pid}
     if server.status:
         raise Skip(server.error)
@@ -61,11 +100,11 @@ def _running(s: Snapshot, server: Answering) -> Result:
     return Result("info", summary, seen, _("Close it for a full trial."))
 
 
-def _bisect(s: Snapshot) -> list[str]:
+def _bisect_steps(s: Snapshot) -> list[str]:
     return [_("This finds out whether node packs are the cause, and which:"), shell.again(s, "bisect")]
 
 
-def stopped(s: Snapshot, trial: Trial, stop: Stop) -> Result:
+def _stopped_result(s: Snapshot, trial: Trial, stop: Stop) -> Result:
     if stop.pack in trial.held_back:
         raise Skip(held_back([stop.pack]))
     hit, seen = fatal_hit(trial), stop_lines(stop)
@@ -92,7 +131,7 @@ def stopped(s: Snapshot, trial: Trial, stop: Stop) -> Result:
     elif s.launch.source is None:
         fix.append(_("No launcher was found, so it was started with no flags. Give yours with --args."))
     if trial.packs:
-        fix += _bisect(s)
+        fix += _bisect_steps(s)
     summary, problem = _(_ELSEWHERE[stop.kind]), hit.problem if hit else None
     return Result("fail", summary, seen, impact, fix or [search_advice()], problem, section=section_for(hit))
 
@@ -112,12 +151,12 @@ def completes(s: Snapshot) -> Result:
     """Starts ComfyUI with your flags, on a port of its own, and waits until it answers. Node packs load only with --start."""
     trial = tried(s)
     if trial.running:
-        return _running(s, trial.running)
+        return _running_result(s, trial.running)
     if trial.stop:
-        return stopped(s, trial, trial.stop)
+        return _stopped_result(s, trial, trial.stop)
     if trial.page_error:
         summary = _("ComfyUI comes up, but does not serve its page or its list of nodes.")
-        fix = _bisect(s) if trial.packs else [search_advice()]
+        fix = _bisect_steps(s) if trial.packs else [search_advice()]
         return Result("fail", summary, trial.page_error, _("The page does not finish loading."), fix)
     if s.start_asked:
         return Result("pass", _("ComfyUI came up after {seconds:.0f} seconds.", seconds=trial.seconds))
@@ -147,7 +186,7 @@ def runs(s: Snapshot) -> Result:
         _("ComfyUI comes up, but a workflow with no model fails."),
         run_lines(run),
         _("Other workflows are likely to fail too."),
-        _bisect(s) if s.start_asked else [search_advice()],
+        _bisect_steps(s) if s.start_asked else [search_advice()],
     )
     # A pack in a traceback may only wrap the code that failed, so bisect has the last word.
     if suspects := packs_running(run):
@@ -190,3 +229,109 @@ def packages(s: Snapshot) -> Result:
         ],
         subjects=[*replaced, *new],
     )
+
+
+_NO_SERVER = N_("The log ends before the server is up, with no error.")
+_TRY_WITHOUT_PACKS = N_(
+    "Start once with --disable-all-custom-nodes. If ComfyUI then comes up, a node pack hangs or quits "
+    "while it loads, often the one that printed last."
+)
+
+
+SIGNATURES = (
+    Signature(
+        "start-stalled",
+        "start-incomplete",
+        _NO_SERVER,
+        _TRY_WITHOUT_PACKS,
+        (),
+        (),
+        samples=("Checkpoint files will always be loaded safely.\n[Prompt Server] web root: static",),
+        weight="warning",
+        unfinished="waiting",
+        offers=(TRIAL_OFFER,),
+    ),
+    Signature(
+        "start-cut-short",
+        "start-incomplete",
+        _NO_SERVER,
+        N_("If there was more, use the whole log. If ComfyUI really stops here, a trial start shows why."),
+        (),
+        (),
+        samples=("$ python main.py\nCheckpoint files will always be loaded safely.",),
+        weight="note",
+        unfinished="start",
+        offers=(TRIAL_OFFER,),
+    ),
+    Signature(
+        "start-ended",
+        "start-incomplete",
+        N_("ComfyUI ended before the server was up, and printed no error."),
+        N_(
+            "If it got as far as the node packs, start once with --disable-all-custom-nodes. If it ended before "
+            "it named the device, suspect a driver that is too old for this torch."
+        ),
+        text(
+            "^PS {folder}>$",
+            "Python process exited with code {code}",
+            "Timed out waiting for server to start",
+            folder=r"\w:[^>]*",
+            code=r"[012]\b",
+        ),
+        ("Python process exited with code 1 and signal null",),
+        samples=(
+            "Checkpoint files will always be loaded safely.\nPS D:\\ComfyUI>",
+            "Timed out waiting for server to start",
+        ),
+        weight="fatal",
+        rank=SYMPTOM,
+        within=r"^(?!PS )|\nin start, banner",
+        explained_by=(ANY_ERROR,),
+        offers=(TRIAL_OFFER,),
+    ),
+    Signature(
+        "nodes-folder-missing",
+        "start-incomplete",
+        N_("ComfyUI stopped because a folder for node packs is not there."),
+        N_(
+            "Create the folder that the message names. With --base-directory it must hold a custom_nodes folder, "
+            "even an empty one. If extra_model_paths.yaml names the folder, you can correct it there."
+        ),
+        (),
+        (),
+        samples=raised_in(
+            "main.py:<module> main.py:execute_prestartup_script",
+            "FileNotFoundError: [Errno 2] No such file or directory: '/data/custom_nodes'",
+        ),
+        rank=SPECIFIC,
+        structural=True,
+        within=r":(?:execute_prestartup_script|init_external_custom_nodes)\n(?!at )[\s\S]*raised FileNotFoundError",
+    ),
+)
+
+
+@fault("folders.writable")
+def output_on_a_drive_that_is_gone(s: Snapshot) -> None:
+    s.unwritable = {"output": "E:\\"}
+
+
+@fault("start.completes", setup=started)
+def waits_for_a_download(s: Snapshot) -> None:
+    stack = [
+        rf"{OUTER}\ComfyUI\custom_nodes\{PACK}\__init__.py:12 in <module>",
+        "socket.py:849 in create_connection",
+    ]
+    s.trial = Trial(
+        108.0, [PackLoad(PACK)], packs_watched=True, stop=Stop("stall", PACK, seconds=90, stack=stack)
+    )
+
+
+@fault("start.runs", setup=started)
+def replaces_a_core_function(s: Snapshot) -> None:
+    line = "TypeError: upscale() takes 4 positional arguments but 5 were given"
+    there(s.trial).run = WorkflowRun("error", "ImageScale", "TypeError", [line])
+
+
+@fault("start.packages", setup=started)
+def deletes_a_package(s: Snapshot) -> None:
+    there(s.trial).removed = ["onnxruntime==1.22.0"]

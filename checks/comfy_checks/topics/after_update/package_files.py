@@ -1,4 +1,4 @@
-"""Packages that an install or an update left damaged or doubled."""
+"""An install or an update left a package damaged, or two packages in one folder."""
 
 from __future__ import annotations
 
@@ -10,7 +10,11 @@ from ...core.i18n import N_, _
 from ...core.skip import Skip, need
 from ...core.text import first_few
 from ...evidence import required
+from ...evidence.install import Package
 from ...evidence.snapshot import Snapshot
+from ...logs.patterns import text
+from ...logs.signature import SYMPTOM, Signature
+from ..examples import fault, there
 from ..registry import Result, check
 
 _IMPORT_ERRORS = ("node-missing-module", "node-dependency")
@@ -112,3 +116,57 @@ def files(s: Snapshot) -> Result:
         subjects=_subjects(names),
         repair="requirements" if mend(s, own).install else _repair_for_packs(s, names),
     )
+
+
+SIGNATURES = (
+    Signature(
+        "update-packages",
+        "update-failed",
+        N_("A package could not be installed."),
+        N_(
+            "The first error above this line is the reason. Close ComfyUI before you try again: Windows cannot "
+            "replace files that are in use."
+        ),
+        text(
+            "Could not install packages due to an OSError",
+            "error: {subprocess-exited-with-error|metadata-generation-failed|externally-managed-environment}",
+            "Failed building wheel for {package}",
+            "No matching distribution found for {package}",
+            "ResolutionImpossible",
+            "No solution found when resolving dependencies",
+            "{installation|install script} failed:",
+        ),
+        ("ERROR: Could not install packages due to an OSError: [WinError 5] Access is denied",),
+        samples=(
+            "error: subprocess-exited-with-error",
+            "error: metadata-generation-failed",
+            "error: externally-managed-environment",
+            "ERROR: Failed building wheel for example",
+            "ERROR: No matching distribution found for example",
+            "ERROR: ResolutionImpossible: for help visit",
+            "No solution found when resolving dependencies:",
+            "[ComfyUI-Manager] Installation failed:",
+            "install script failed: example",
+        ),
+        rank=SYMPTOM,
+        explained_by=(
+            "host-compiler",
+            "python-headers",
+            "ptxas-missing",
+            "triton-missing",
+            "download-failed",
+            "disk-full",
+        ),
+    ),
+)
+
+
+@fault("packages.variants", "warn")
+def a_second_onnxruntime(s: Snapshot) -> None:
+    there(s.python).packages |= {name: Package("1.23.2") for name in ("onnxruntime", "onnxruntime-gpu")}
+
+
+@fault("packages.files", "warn")
+def the_other_opencv_was_uninstalled(s: Snapshot) -> None:
+    there(s.python).packages["opencv-python"] = Package("4.12.0.88")
+    there(s.package_files).missing["opencv-python"] = ["cv2/__init__.py", "cv2/config.py", "cv2/cv2.pyd"]

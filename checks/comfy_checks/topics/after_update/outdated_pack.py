@@ -1,0 +1,144 @@
+"""A node pack was written for an older or a newer ComfyUI."""
+
+from __future__ import annotations
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from ...analysis.requirements import Requirement
+from ...core.i18n import N_, _
+from ...core.skip import Skip
+from ...core.text import first_few
+from ...evidence import required
+from ...evidence.contents import NodePack, PackIdentity
+from ...evidence.snapshot import Snapshot
+from ...logs.patterns import text
+from ...logs.signature import GENERAL, SYMPTOM, Signature, raised_in
+from ..examples import fault, there
+from ..log_advice import CORE_NODE, PACK_OFFERS, SAMPLER
+from ..registry import Result, check
+from .package_version import IN_LIBRARY, LIBRARY_NAME, WRONG_CALL, WRONG_CALL_SAMPLES
+
+
+def _is_specifier(specifier: str) -> bool:
+    try:
+        SpecifierSet(specifier)
+    except InvalidSpecifier:
+        return False
+    return True
+
+
+@check(
+    "nodes.comfyui-version",
+    N_("No node pack asks for another ComfyUI"),
+    "pack-version-skew",
+    section="pack-version-skew",
+    needs=("facts", "nodes"),
+    may_explain=("node-comfyui-version", "pack-outdated-call"),
+    same=("node_pack",),
+)
+def comfyui_version(s: Snapshot) -> Result:
+    """Reads requires-comfyui in each node pack's pyproject.toml. Most packs do not state it."""
+    packs = required.packs(s)
+    if (version := required.facts(s).version) == "unknown":
+        raise Skip(_("ComfyUI's version is not known."))
+    asked = {
+        p.name: Requirement("ComfyUI", p.identity.comfyui) for p in packs if p.identity and p.identity.comfyui
+    }
+    if not (unmet := {name: wanted for name, wanted in asked.items() if not wanted.accepts(version)}):
+        unread = [
+            p.name
+            for p in packs
+            if not (p.identity and p.identity.whole and _is_specifier(p.identity.comfyui or ""))
+        ]
+        if unread:
+            raise Skip(
+                _(
+                    "What these node packs ask of ComfyUI could not be read: {names}.",
+                    names=", ".join(first_few(unread)),
+                )
+            )
+        return Result(
+            "pass", _("No node pack says that it needs another ComfyUI than {version}.", version=version)
+        )
+    newer = [name for name, wanted in unmet.items() if wanted.wants_newer(version)]
+    older = [name for name in unmet if name not in newer]
+    fix = [_("Update ComfyUI to use {names}.", names=", ".join(newer))] if newer else []
+    fix += [_("Update {names}, or turn it off if it fails.", names=", ".join(older))] if older else []
+    return Result(
+        "warn",
+        _("Some node packs ask for another ComfyUI than {version}.", version=version),
+        first_few([f"{name}: {wanted}" for name, wanted in unmet.items()]),
+        _("They may fail to import. ComfyUI itself still starts."),
+        fix,
+        subjects=unmet,
+    )
+
+
+# What packs replace or build on in ComfyUI: its models' layers, its patcher, its sampling and its nodes.
+_CORE_NAME = (
+    r"^[^\n]*(?:(?:forward|wrapper|patch|hook|sampl|attention|attn|calc_cond)\w*\(\)"
+    r"|argument.*'(?:transformer_options|model_options|latent_shapes|disable_pbar)'"
+    r"|\b(?:load_models?_gpu|load_checkpoint_guess_config|load_diffusion_model\w*|load_lora_for_models|detect_unet_config"
+    r"|model_config_from_unet\w*|cast_bias_weight|calculate_weight|pick_operations|unet_dtype|encode_from_tokens\w*"
+    r"|(?:encode_token|tokenize_with)_weights|get_additional_models|get_control|get_input_data|partially_\w*load)\(\)"
+    r"|\b(?:\w*ModelPatcher\w*|CLIP|VAE|BaseModel|CFGGuider|ControlNet|Flux|WanModel|UNetModel|Linear|\w+StreamBlock"
+    r"|SD\w*ClipModel|\w+TEModel_?|ModelSampling\w*|PromptServer)(?:' object|\.\w+\(\)))"
+    # ComfyUI's sampling knows its own classes, so a pack has put in or relies on another.
+    r"|' object has no attribute[\s\S]*\nnode (?:KSampler|KSamplerAdvanced|SamplerCustom\w*)\n"
+    rf"|^(?:[^\n]*?[ '])?{CORE_NODE}(?:' object|\.\w+\(\))"
+)
+_UPDATE_OLDER = N_(
+    "Update the node pack, or ComfyUI if that is the older of the two. A pack that replaces part of "
+    "ComfyUI can break workflows that use none of its nodes."
+)
+
+
+SIGNATURES = (
+    Signature(
+        "pack-outdated-call",
+        "pack-version-skew",
+        N_("A node pack and ComfyUI most likely disagree about one of ComfyUI's functions."),
+        _UPDATE_OLDER,
+        WRONG_CALL + text("' object has no attribute '"),
+        (
+            "TypeError: forward_orig() got an unexpected keyword argument 'transformer_options'",
+            "AttributeError: 'ModelPatcher' object has no attribute 'model_keys'",
+        ),
+        samples=WRONG_CALL_SAMPLES,
+        rank=GENERAL,
+        within=rf"\npack stands in\n|^[^\n]*\(\) [\s\S]*\ncaller comfyui|/custom_nodes/[\s\S]*\ncaller comfyui|{_CORE_NAME}",
+        unless=rf"{IN_LIBRARY}|^[^\n]*'(?:NoneType|str|int|list|dict|tuple|Tensor)' object|\nin import|{LIBRARY_NAME}"
+        r"|^(?![^\n]*\(\) |[\s\S]*/custom_nodes/)[\s\S]*\nraised \w+\n[\s\S]*\ncaller comfyui\n(?!cut)"
+        r"|main\.py:<module>\n(?![\s\S]*custom_nodes)",
+        separate_by="node_pack",
+        offers=PACK_OFFERS,
+    ),
+    Signature(
+        "pack-patch-failed",
+        "pack-version-skew",
+        N_(
+            "ComfyUI's sampling met data that it does not expect. Most often a node pack has changed the sampling, "
+            "and does not fit this ComfyUI."
+        ),
+        _UPDATE_OLDER,
+        (),
+        (),
+        samples=raised_in(
+            "execution.py:execute nodes.py:common_ksampler custom_nodes/example/a.py:sample",
+            "KeyError: 'c_crossattn'",
+        ),
+        rank=SYMPTOM,
+        structural=True,
+        within=rf"^(?:[^\n]*(?:!!!|Error:) )?(?:'\w+'|\d+)\n[\s\S]*(?:{SAMPLER})[\s\S]*\nended run"
+        rf"|^[^\n]*' object (?:is not|has no)[\s\S]*(?:{SAMPLER})[\s\S]*\nended run",
+        # An input that is empty gives None, and a pack's own sampler is no change to ComfyUI's.
+        unless=r"^[^\n]*'NoneType'|\ncaller pack\n(?!pack stands)",
+        # The last pack in a traceback that was cut may only wrap ComfyUI's code.
+        offers=PACK_OFFERS[1:],
+    ),
+)
+
+
+@fault("nodes.comfyui-version", "warn")
+def a_pack_ahead_of_comfyui(s: Snapshot) -> None:
+    there(s.nodes).append(NodePack("example-video", identity=PackIdentity(comfyui=">=0.40.0")))

@@ -1,0 +1,280 @@
+"""An installed package has another version than the code that uses it expects."""
+
+from __future__ import annotations
+
+from ...advice.damage import from_an_index
+from ...advice.packages import install_beside_torch, pins_return, unmet
+from ...analysis.dependencies import (
+    BRING_TORCH,
+    NEED_A_BUILD,
+    Conflict,
+    comfyui_conflicts,
+    conflicts,
+    failed_imports,
+    holding_back,
+    mending,
+    missing_below,
+    needed_by_packs,
+)
+from ...analysis.requirements import Requirement, comfyui_requirements
+from ...core.i18n import N_, _
+from ...core.skip import need
+from ...core.text import first_few
+from ...evidence import required
+from ...evidence.contents import NodePack
+from ...evidence.install import Package
+from ...evidence.snapshot import Snapshot
+from ...logs.patterns import text
+from ...logs.signature import GENERAL, Signature, raised_in
+from ..examples import fault, there
+from ..log_advice import PACK_OFFERS, WRONG_ARGUMENTS, raised_in_pack, run_error_says
+from ..registry import Result, check
+
+WRONG_CALL = WRONG_ARGUMENTS + text(
+    "() takes {} positional {argument|arguments} but", "() got multiple values for"
+)
+WRONG_CALL_SAMPLES = (
+    "TypeError: forward() got an unexpected keyword argument 'extra'",
+    "TypeError: forward() missing 1 required positional argument: 'extra'",
+    "TypeError: forward() missing 1 required keyword-only argument: 'extra'",
+    "TypeError: forward() takes 1 positional argument but 2 were given",
+    "TypeError: forward() takes from 2 to 3 positional arguments but 4 were given",
+    "TypeError: forward() got multiple values for argument 'extra'",
+)
+# torch is the last frame of every call of a model's layer, so it shows nothing.
+IN_LIBRARY = r"\nlast frame library (?!torch\n|comfy|typing_extensions)"
+# The names that transformers, diffusers and huggingface_hub give their classes and functions.
+LIBRARY_NAME = (
+    r"^[^\n]*(?:(?:[a-z\d]Config|ForConditionalGeneration|ForCausalLM|Tokenizer(?:Fast)?|Processor|Pipeline"
+    r"|(?:Dynamic|Static|Decoder)Cache|PreTrainedModel|UNet\w*[23]D\w*|AutoencoderKL\w*|FaceAnalysis|FreeTypeFont|ImageDraw)['.]"
+    r"|attribute '(?:_supports_\w+|_attn_implementation\w*|generate|all_tied_weights_keys|get_head_mask)'"
+    r"|(?:from_pretrained|_download|_get_model_file)\(\)|module '(?!comfy|nodes'))"
+)
+
+
+def _conflict_lines(s: Snapshot, conflict: Conflict) -> list[str]:
+    owner = f"{conflict.owner} {s.version_of(conflict.owner)}"
+    return [
+        _("{package} needs {requirement}", package=owner, requirement=unmet(s, conflict.wanted)),
+        *(
+            _("The node pack {node} asks for {pin}.", node=pack, pin=pin)
+            for pack, pin in holding_back(s, conflict.wanted)
+        ),
+    ]
+
+
+def _steps_for_packs(
+    s: Snapshot, found: list[Conflict], missing: list[Requirement], pinning: list[str]
+) -> list[str]:
+    """Only ever forward: going back to an old version is how these conflicts arise."""
+    fix = [_("If your node packs work, change nothing.")]
+    if missing:
+        fix += [_("Close ComfyUI and install them. Naming torch keeps pip from replacing it:")]
+        fix += [install_beside_torch(s, *dict.fromkeys(map(str, missing)))]
+    older = (c.wanted.name if c.wanted.wants_newer(c.installed) else c.owner for c in found if c.installed)
+    special = (*BRING_TORCH, *NEED_A_BUILD, *(requirement.name for requirement in comfyui_requirements(s)))
+    if names := [name for name in dict.fromkeys(older) if from_an_index(s, name) and name not in special]:
+        fix += [_("Close ComfyUI and update them:"), install_beside_torch(s, "--upgrade", *names)]
+    # ComfyUI's own packages move only to a version that it accepts too.
+    shared = [
+        str(c.wanted)
+        for c in found
+        if c.installed and c.wanted.wants_newer(c.installed) and c.wanted.name not in BRING_TORCH
+        for own in comfyui_requirements(s)
+        if own.name == c.wanted.name and not own.excludes(c.wanted)
+    ]
+    if shared:
+        fix += [_("If one fails, close ComfyUI and run:"), install_beside_torch(s, *dict.fromkeys(shared))]
+    if len(fix) == 1:
+        fix += [_("If one fails, update that node pack, or turn it off.")]
+    return fix + pins_return(pinning)
+
+
+@check(
+    "packages.conflicts",
+    N_("Each package has the packages that it asks for"),
+    "package-version",
+    section="package-version",
+    needs=("facts", "python"),
+    uses=("nodes", "package_imports"),
+    requires=("python.starts",),
+    stops_start=True,
+    explains=(
+        "library-version",
+        "requirement-missing",
+        "requirement-changed",
+        "core-import",
+        "node-dependency",
+        "node-missing-module",
+    ),
+    same=("module",),
+)
+def package_conflicts(s: Snapshot) -> Result:
+    """Compares each package's own requirements with what is installed, as pip check does. ComfyUI's come first."""
+    required.python(s)
+    required.facts(s)
+    need(comfyui_requirements(s) or None, _("ComfyUI's requirements.txt could not be read."))
+    if not (found := conflicts(s)):
+        return Result("pass", _("No installed package lacks what it asks for."))
+    own, of_packs = comfyui_conflicts(s), needed_by_packs(s)
+    packs = [conflict for conflict in found if conflict.owner in of_packs]
+    worst = own or packs or found
+    seen = first_few(
+        [line for conflict in dict.fromkeys([*own, *packs, *found]) for line in _conflict_lines(s, conflict)]
+    )
+    pinning = list(
+        dict.fromkeys(pack for conflict in worst for pack, _pin in holding_back(s, conflict.wanted))
+    )
+    subjects = [
+        *(conflict.wanted.name for conflict in worst),
+        *(conflict.owner for conflict in worst),
+        *pinning,
+    ]
+    owners = ", ".join(first_few(list(dict.fromkeys(conflict.owner for conflict in worst))))
+    if own:
+        fix: list[str] = []
+        if wanted := mending(own):
+            fix += [_("Close ComfyUI and install them. Naming torch keeps pip from replacing it:")]
+            fix += [install_beside_torch(s, *wanted)]
+        else:
+            fix += [_("They were made for another torch. Update torch, or install older versions of them.")]
+        fix += pins_return(pinning)
+        errors = failed_imports(s, (conflict.owner for conflict in own))
+        seen += [f"import {name}: {error[0]}" for name, error in errors.items()]
+        impact = (
+            _("ComfyUI cannot start, or starts without some of its nodes.")
+            if errors
+            else _("ComfyUI may not start.")
+        )
+        return Result(
+            "fail" if errors or own[0].enforced else "warn",
+            _("Packages that ComfyUI needs lack what they ask for: {names}.", names=owners),
+            seen,
+            _("ComfyUI cannot start.") if own[0].enforced else impact,
+            fix,
+            subjects=subjects,
+            repair="requirements" if wanted else None,
+        )
+    if packs:
+        missing = missing_below(s, of_packs)
+        return Result(
+            "warn",
+            _("Packages that node packs need lack what they ask for: {names}.", names=owners),
+            seen,
+            _("Nodes that use it may fail. Other workflows still run."),
+            _steps_for_packs(s, packs, missing, pinning),
+            subjects=subjects,
+            repair="node-requirements" if missing else None,
+        )
+    return Result(
+        "info",
+        _("Other packages lack what they ask for: {names}.", names=owners),
+        seen,
+        _("ComfyUI does not need them, and no node pack that was read asks for them."),
+        subjects=subjects,
+    )
+
+
+_OTHER_VERSION = N_("Some code, most likely a node pack's, expects another version of a library.")
+_PACK_FIRST = N_(
+    "Update the node pack first. Do not downgrade transformers or huggingface_hub to suit it: that can "
+    "stop ComfyUI from starting."
+)
+_RUN = "execution.py:execute"
+_PACK = f"{_RUN} custom_nodes/example/nodes.py:run"
+
+
+SIGNATURES = (
+    Signature(
+        "library-changed",
+        "package-version",
+        _OTHER_VERSION,
+        _PACK_FIRST,
+        WRONG_CALL
+        + text(
+            "' object has no attribute '",
+            "module '{module}' has no attribute",
+            "cannot import name '{word}' from '{module}'",
+        ),
+        ("AttributeError: 'ExampleConfig' object has no attribute 'pad_token_id'",),
+        samples=raised_in(
+            f"{_PACK} site-packages/diffusers/models/unet.py:run",
+            *WRONG_CALL_SAMPLES,
+            "AttributeError: module 'numpy' has no attribute 'float'",
+            "ImportError: cannot import name 'cached_download' from 'huggingface_hub'",
+        ),
+        rank=GENERAL,
+        within=rf"{IN_LIBRARY}|{LIBRARY_NAME}|^[^\n]*cannot import name [^\n]*from '(?!comfy|nodes')[\s\S]*\nended run",
+        unless=r"^[^\n]*(?:'(?:NoneType|str|int|list|dict|tuple)' object|custom_nodes|Warning: )|\nin import"
+        r"|main\.py:<module>\n(?![\s\S]*custom_nodes)|^[^\n]*cannot import(?![\s\S]*\nended run)",
+        separate_by="node_pack",
+        offers=PACK_OFFERS,
+    ),
+    Signature(
+        "library-version",
+        "package-version",
+        N_("A library says that it needs another version of a package."),
+        N_(
+            "The message names the version. Before you install it, check that no other package needs the present one."
+        ),
+        text(
+            "is required for a normal functioning of this module",
+            "but Transformers does not recognize this architecture",
+            "we now require users to upgrade torch",
+            "requires the latest version of",
+            "Descriptors cannot {be|not be} created directly",
+            "Detected incompatible Protobuf Gencode/Runtime versions",
+            "was removed in the NumPy 2.0 release",
+            "did not match any variant of untagged enum",
+        ),
+        (
+            "ImportError: peft>=0.17.0 is required for a normal functioning of this module, but found peft==0.14.0.",
+        ),
+        samples=(
+            "ValueError: The checkpoint has model type `example` but Transformers does not recognize this architecture.",
+            "ValueError: Due to a vulnerability in `torch.load`, we now require users to upgrade torch to at least v2.6",
+            "ImportError: Using `bitsandbytes` 4-bit quantization requires the latest version of bitsandbytes",
+            "TypeError: Descriptors cannot be created directly.",
+            "TypeError: Descriptors cannot not be created directly.",
+            "VersionError: Detected incompatible Protobuf Gencode/Runtime versions when loading example.proto",
+            "Exception: data did not match any variant of untagged enum ModelWrapper at line 9 column 3",
+            "AttributeError: `np.float_` was removed in the NumPy 2.0 release.",
+        ),
+        rank=GENERAL,
+    ),
+    Signature(
+        "library-unfit",
+        "package-version",
+        _OTHER_VERSION,
+        _PACK_FIRST,
+        (),
+        (),
+        samples=raised_in_pack(
+            "RuntimeError: This node requires transformers>=4.49",
+            "AttributeError: `newbyteorder` was removed from the ndarray class in NumPy 2.0.",
+            "AttributeError: Can't get attribute 'Block' on <module 'ultralytics.nn'>",
+            "ValueError: Unrecognized configuration class",
+        ),
+        rank=GENERAL,
+        structural=True,
+        within=run_error_says(
+            r"\b(?:(?:py)?torch|transformers|diffusers|numpy|peft|accelerate|huggingface.hub|onnx\w*|opencv|timm|pillow)\b(?![\\/.])",
+            r"too old|upgrade|downgrade|[<>]= ?\d|or (?:newer|higher|later)|(?:was|been) removed|(?:in|not )compatible",
+        )
+        + "|"
+        + run_error_says(
+            r"Can't get attribute '|Unrecognized configuration class|IR version|`rope_scaling`"
+            r"|by a Transformers model|`model_kwargs` are not"
+        ),
+        separate_by="node_pack",
+        offers=PACK_OFFERS,
+    ),
+)
+
+
+@fault("packages.conflicts")
+def a_pack_downgraded_the_hub(s: Snapshot) -> None:
+    packages = there(s.python).packages
+    packages["transformers"] = Package("4.57.1", ["huggingface-hub<1.0,>=0.34.0"])
+    packages["huggingface-hub"] = Package("0.25.2")
+    there(s.nodes).append(NodePack("example-captioner", ["huggingface_hub==0.25.2"]))

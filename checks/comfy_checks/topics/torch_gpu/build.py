@@ -1,0 +1,316 @@
+"""torch does not import, or was built without support for this GPU's maker."""
+
+from __future__ import annotations
+
+import re
+
+from ...advice import shell, torch_builds
+from ...advice.torch_builds import install_torch, reinstall_torch
+from ...analysis import builds
+from ...analysis.builds import has_nvidia_card
+from ...core.i18n import N_, _
+from ...core.makers import download
+from ...core.skip import NotApplicable, Skip, need
+from ...evidence import required
+from ...evidence.install import Failure, TorchBuild, TorchGpus
+from ...evidence.machine import VENDOR_NAMES
+from ...evidence.snapshot import Snapshot
+from ...knowledge.exit_codes import how_it_ended
+from ...logs.patterns import text
+from ...logs.signature import GENERAL, SYMPTOM, Signature, raised_in
+from ...repairs.plan import Examination, Needless, PackageRequest, Plan, Repair, by_hand
+from ...repairs.refusal import Refused
+from ..examples import fault, set_torch
+from ..log_advice import OTHER_GPU
+from ..registry import Result, check
+from ..symptoms import more_time
+
+
+def _import_failure(s: Snapshot, failure: Failure) -> Result:
+    impact = _("ComfyUI cannot start.")
+    again = [_("To watch it happen:"), shell.python(s, "-X", "faulthandler", "-c", "import torch")]
+    how = how_it_ended(failure)
+    if failure.kind == "timeout":
+        fix = [more_time(), _("If it still hangs, restart the computer."), *again]
+        return Result(
+            "fail", _("Importing torch hangs: {how}.", how=how), failure.lines, impact, fix, "native-crash"
+        )
+    if failure.kind == "crash":
+        fix = [*again, *reinstall_torch(s)]
+        return Result(
+            "fail",
+            _("Importing torch ends Python: {how}.", how=how),
+            failure.lines,
+            impact,
+            fix,
+            "native-crash",
+            subjects=["torch"],
+            repair="torch-build",
+        )
+    text = " ".join(failure.lines)
+    if "WinError 1455" in text:
+        fix = [_("Close other programs, and let Windows manage the page file's size.")]
+        return Result(
+            "fail",
+            _("Windows has too little memory left to load torch."),
+            failure.lines,
+            impact,
+            fix,
+            "system-memory",
+        )
+    first = [
+        _("Install Microsoft's current Visual C++ Redistributable (x64)."),
+        download("vc-runtime"),
+        _("If that does not help:"),
+    ]
+    fix = [*(first if re.search(r"WinError (126|1114)|DLL load", text) else []), *reinstall_torch(s)]
+    return Result(
+        "fail",
+        _("torch is installed but cannot be imported."),
+        failure.lines,
+        impact,
+        fix,
+        "binary-mismatch",
+        subjects=["torch"],
+        repair="torch-build",
+    )
+
+
+@check(
+    "torch.imports",
+    N_("torch imports in ComfyUI's Python"),
+    "torch-no-cuda",
+    section="torch-no-cuda",
+    needs=("python", "torch"),
+    uses=("gpu",),
+    also=("native-crash", "binary-mismatch", "system-memory"),
+    stops_start=True,
+    settles=("torch-dll",),
+    explains=("requirement-missing", "silent-start", "native-crash", "page-file"),
+    same=("module",),
+)
+def torch_imports(s: Snapshot) -> Result:
+    """Imports torch in a separate process, so that a crash or a hang becomes a finding."""
+    python = required.python(s)
+    if python.torch is None:
+        summary = _("torch is not installed in {python}.", python=python.path)
+        wrong = _("If ComfyUI runs with another Python, name that one with --python. Otherwise:")
+        return Result(
+            "fail",
+            summary,
+            impact=_("ComfyUI cannot start."),
+            fix=[wrong, *reinstall_torch(s)],
+            subjects=["torch"],
+            repair="torch-build",
+        )
+    required.not_quick(s)
+    if failure := s.failures.get("torch_probe.load"):
+        return _import_failure(s, failure)
+    torch = need(s.torch, _("torch was not imported."))
+    if torch.noise:
+        summary = _("torch {version} imports, but prints messages while it does.", version=torch.version)
+        return Result(
+            "info", summary, torch.noise, _("They are harmless unless another finding names the same thing.")
+        )
+    return Result("pass", _("torch {version} imports.", version=torch.version))
+
+
+def _build_for_other_vendor(s: Snapshot, build: TorchBuild) -> Result:
+    assert s.vendor is not None
+    seen = {"version": build.version, "vendor": VENDOR_NAMES[s.vendor]}
+    if s.vendor not in ("amd", "intel"):
+        raise NotApplicable(_("{vendor} needs no special build of torch.", **seen))
+    if build.hip or build.xpu:
+        return Result("pass", _("torch {version} was built for {vendor} cards.", **seen))
+    if build.cuda and s.torch_gpus and s.torch_gpus.gpus:
+        return Result("pass", _("torch uses {name}.", name=s.torch_gpus.gpus[0].name))
+    fix = [
+        _("Install the torch that ComfyUI's README gives for {vendor} cards.", **seen),
+        download("comfyui"),
+        _("If it does not support your card, start ComfyUI with --cpu."),
+    ]
+    if build.cuda:
+        # ZLUDA runs a CUDA build on an AMD card, and can be loaded in a way that the doctor does not see.
+        summary = _(
+            "torch {version} is for NVIDIA cards, and this machine has only {vendor} graphics.", **seen
+        )
+        impact = _("ComfyUI cannot start on the GPU, unless you start it through ZLUDA.")
+        switched_off = _(
+            "If this computer has an NVIDIA card, it is unplugged or switched off, as by a laptop's "
+            "power-saving mode. Switch it on, and leave torch alone. Otherwise:"
+        )
+        fix = [switched_off, *fix]
+        return Result(
+            "warn", summary, impact=impact, fix=fix, broken=True, subjects=["torch"], article="other-gpus"
+        )
+    summary = _("torch {version} is for the CPU only, and this machine has {vendor} graphics.", **seen)
+    impact = _('Without --cpu, ComfyUI stops with "Torch not compiled with CUDA enabled".')
+    # With no launcher, the reader may well be using --cpu.
+    return Result(
+        "fail" if s.launch.source else "warn",
+        summary,
+        impact=impact,
+        fix=fix,
+        broken=True,
+        subjects=["torch"],
+        article="other-gpus",
+    )
+
+
+@check(
+    "torch.build",
+    N_("torch was built for this GPU"),
+    "torch-no-cuda",
+    section="torch-no-cuda",
+    also_in={"ptxas-toolkit": "gpu", "other-gpus": "build"},
+    needs=("python",),
+    uses=("gpu", "torch_gpus"),
+    requires=("torch.imports",),
+    stops_start=True,
+    settles=("torch-cpu-build",),
+    explains=("torch-sees-no-gpu", "driver-missing", "torch-device-failed"),
+)
+def torch_build(s: Snapshot) -> Result:
+    """Reads the build tag. A node's requirements or a plain upgrade can bring the CPU build."""
+    required.not_on_cpu(s)
+    build = required.torch_build(s)
+    if not s.may_use_cuda:
+        return _build_for_other_vendor(s, build)
+    if build.cuda:
+        return Result(
+            "pass", _("torch {version} was built with CUDA {cuda}.", version=build.version, cuda=build.cuda)
+        )
+    if not has_nvidia_card(s):
+        raise Skip(
+            _(
+                "torch {version} is for the CPU only, and no GPU was found. ComfyUI then needs the flag --cpu.",
+                version=build.version,
+            )
+        )
+    return Result(
+        "fail",
+        _("torch {version} was built without CUDA.", version=build.version),
+        impact=_('ComfyUI stops with "Torch not compiled with CUDA enabled".'),
+        fix=install_torch(s),
+        subjects=["torch"],
+        repair="torch-build",
+    )
+
+
+_BUILD_OR_DRIVER = N_(
+    "Either this torch is a build without CUDA, or it cannot reach the NVIDIA driver. Find out "
+    "which before reinstalling anything."
+)
+
+
+SIGNATURES = (
+    Signature(
+        "torch-cpu-build",
+        "torch-no-cuda",
+        N_("Something asked for CUDA, but this torch was built without it."),
+        N_(
+            "With an NVIDIA card, a CPU build has usually replaced torch, and the CUDA build must be put "
+            "back. On a Mac or with another maker's GPU, the node or launcher that asks for CUDA is at "
+            "fault."
+        ),
+        text(
+            "Torch not compiled with CUDA enabled",
+            "PyTorch is not linked with support for cuda devices",
+            "Cannot initialize CUDA without ATen_cuda library",
+            "module 'torch._C' has no attribute '_cuda_",
+        ),
+        ("AssertionError: Torch not compiled with CUDA enabled",),
+        samples=(
+            "RuntimeError: PyTorch is not linked with support for cuda devices",
+            "RuntimeError: Cannot initialize CUDA without ATen_cuda library.",
+            "AttributeError: module 'torch._C' has no attribute '_cuda_getDeviceCount'",
+        ),
+        instead=((OTHER_GPU, "assumes-cuda"),),
+    ),
+    Signature(
+        "torch-sees-no-gpu",
+        "torch-no-cuda",
+        N_("torch reports that CUDA is not available."),
+        _BUILD_OR_DRIVER,
+        text(
+            "on a CUDA device but torch.cuda.is_available() is False",
+            "torch.cuda.is_available() should be True but is False",
+            "Torch is not able to use GPU",
+            "Cannot access accelerator device when none is available",
+        ),
+        (
+            "RuntimeError: Attempting to deserialize object on a CUDA device but torch.cuda.is_available() "
+            "is False.",
+        ),
+        samples=(
+            "ValueError: torch.cuda.is_available() should be True but is False.",
+            "RuntimeError: Torch is not able to use GPU",
+            "RuntimeError: Cannot access accelerator device when none is available.",
+        ),
+        rank=GENERAL,
+        explained_by=("driver", "torch-cpu-build"),
+        instead=((OTHER_GPU, "assumes-cuda"),),
+    ),
+    Signature(
+        "torch-device-failed",
+        "torch-no-cuda",
+        N_("ComfyUI stopped as it asked torch for the GPU."),
+        _BUILD_OR_DRIVER,
+        (),
+        (),
+        samples=raised_in("main.py:<module> comfy/model_management.py:get_torch_device", ""),
+        rank=SYMPTOM,
+        structural=True,
+        within=r"main\.py:<module>[\s\S]*model_management\.py:get_torch_device\n[\s\S]*\ncut short",
+        instead=((OTHER_GPU, "assumes-cuda"),),
+    ),
+)
+
+
+def plan_torch_build(examined: Examination) -> Plan:
+    s = examined.s
+    required.python(s)
+    required.cuda_arch(s)
+    if (chosen := builds.torch_set(s)) is None:
+        raise Refused(torch_builds.why_no_torch(s))
+    checks = examined.calling_for("torch-build")
+    if (
+        builds.driver_for(chosen.build) >= builds.MIN_DRIVER[13]
+        and examined.findings["kitchen.cu130-gate"].status == "warn"
+    ):
+        checks.append("kitchen.cu130-gate")
+    if not checks and examined.findings["torch.supports-gpu"].status == "pass":
+        raise Needless(examined.findings["torch.supports-gpu"].summary)
+    if not checks:
+        raise Refused(_("No finding shows that another torch would help. Run the doctor."))
+    if update := torch_builds.driver_first(s, chosen.build):
+        raise Refused(" ".join(update))
+    index = builds.torch_index(chosen.build)
+    request = PackageRequest(chosen.requirements, True, index=index, changes_torch=True)
+    checks += ["torch.imports"] if s.on_cpu else ["torch.sees-gpu", "torch.supports-gpu"]
+    steps = by_hand(torch_builds.torch_command(s, chosen), *torch_builds.torch_notes(s, chosen))
+    return Plan(steps, request=request, checks=checks)
+
+
+def _can_install_torch(s: Snapshot) -> bool:
+    chosen = builds.torch_set(s) if builds.has_nvidia_card(s) else None
+    return chosen is not None and not torch_builds.driver_first(s, chosen.build)
+
+
+REPAIRS = (
+    Repair("torch-build", N_("Install the torch build for this card"), plan_torch_build, _can_install_torch),
+)
+
+
+@fault("torch.imports")
+def torch_crashes(s: Snapshot) -> None:
+    s.torch = s.torch_gpus = s.kitchen = None
+    s.failures["torch_probe.load"] = Failure(
+        "crash", ["Windows fatal exception: access violation"], 0xC0000005
+    )
+
+
+@fault("torch.build")
+def cpu_build(s: Snapshot) -> None:
+    set_torch(s, "2.9.1+cpu", None)
+    s.torch_gpus = TorchGpus(error="Torch not compiled with CUDA enabled")
