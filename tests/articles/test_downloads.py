@@ -9,6 +9,8 @@ import pytest
 import requests
 
 from comfy_checks.api import judge
+from comfy_checks.core.sizes import GIB
+from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence import store
 from comfy_checks.evidence.downloads import Proxy
 from comfy_checks.evidence.install import Package
@@ -187,6 +189,13 @@ def test_each_folder_is_measured_on_its_own_drive(install, monkeypatch, tmp_path
     )
     finding = judged(install, "disk.space")
     assert (finding.status, len(finding.evidence), "HF_HOME" in finding.fix) == ("warn", 1, True)
+
+
+@pytest.mark.parametrize(("free", "status"), [(2 * GIB - 1, "warn"), (2 * GIB, "pass")])
+def test_a_drive_is_nearly_full_below_two_gib(free, status):
+    s = portable()
+    s.disks[0].free = free
+    assert run_checks(s, ["disk.space"])["disk.space"].status == status
 
 
 @pytest.mark.proves("tools.git", "tools.ffmpeg")

@@ -1,1 +1,1 @@
-"""What a download depends on. Nothing here makes a request."""
+"""Downloads that fail. These checks read settings, and make no request."""

@@ -1,4 +1,4 @@
-"""Where downloads go, and whether they fit."""
+"""A drive that ComfyUI writes to is full."""
 
 from __future__ import annotations
 
@@ -8,10 +8,14 @@ from ...core.skip import Skip, need
 from ...evidence import required
 from ...evidence.downloads import Disk
 from ...evidence.snapshot import Snapshot
+from ...logs.patterns import text
+from ...logs.signature import SPECIFIC, Signature
+from ..examples import fault, there
 from ..registry import Result, check
 
 # Less than one ordinary model takes.
-_LITTLE = 2 * GIB
+_NEARLY_FULL = 2 * GIB
+_MAKE_ROOM = N_("Make room on that drive. Then download again whatever was cut off.")
 _ROLES = {
     "models": N_("Models: {path}, {free} free"),
     "output": N_("Results: {path}, {free} free"),
@@ -20,38 +24,13 @@ _ROLES = {
 }
 
 
-def _disks(s: Snapshot) -> list[Disk]:
+def disks(s: Snapshot) -> list[Disk]:
     required.install(s)
     return need(s.disks, _("The disks were not examined."))
 
 
-def _line(disk: Disk) -> str:
+def _describe(disk: Disk) -> str:
     return _(_ROLES[disk.role], path=disk.path, free=gib(disk.free or 0))
-
-
-@check(
-    "downloads.cache",
-    N_("Hugging Face's cache has a place"),
-    "download-failed",
-    section="cache",
-    needs=("install", "disks"),
-    decided_by=("HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME"),
-)
-def cache(s: Snapshot) -> Result:
-    """Works out the cache folder from the launcher's variables, and whether it exists or can be made."""
-    hub = next(disk for disk in _disks(s) if disk.role == "hub")
-    if hub.free is not None:
-        return Result("pass", _("Hugging Face's cache is {path}.", path=hub.path))
-    return Result(
-        "warn",
-        _("Hugging Face's cache cannot be made at {path}.", path=hub.path),
-        impact=_("Nodes that fetch their own models fail."),
-        fix=[
-            _(
-                "Connect that drive, or point HF_HOME to a folder that you can write to. HF_HUB_CACHE overrides it."
-            )
-        ],
-    )
 
 
 @check(
@@ -65,21 +44,53 @@ def cache(s: Snapshot) -> Result:
 )
 def disk_space(s: Snapshot) -> Result:
     """Measures each folder's own drive. The cache is often on another one than ComfyUI."""
-    known = [disk for disk in _disks(s) if disk.free is not None]
+    known = [disk for disk in disks(s) if disk.free is not None]
     need(known or None, _("The disks were not examined."))
-    if not (full := [disk for disk in known if (disk.free or 0) < _LITTLE]):
+    if not (full := [disk for disk in known if (disk.free or 0) < _NEARLY_FULL]):
         # A cache that cannot be made is the fault that downloads.cache reports.
-        if unknown := [disk.path for disk in _disks(s) if disk.free is None and disk.role != "hub"]:
+        if unknown := [disk.path for disk in disks(s) if disk.free is None and disk.role != "hub"]:
             raise Skip(_("The free space could not be measured at {paths}.", paths=", ".join(unknown)))
         summary = _("Each folder has at least {free} free.", free=gib(min(disk.free or 0 for disk in known)))
-        return Result("pass", summary, list(map(_line, known)))
-    fix = [_("Make room on that drive. Then download again whatever was cut off.")]
+        return Result("pass", summary, list(map(_describe, known)))
+    fix = [_(_MAKE_ROOM)]
     if [disk.role for disk in full] == ["hub"]:
         fix.append(_("Or move the huggingface folder to another drive, and name its new place in HF_HOME."))
     return Result(
         "warn",
         _("A drive that ComfyUI writes to is nearly full."),
-        list(map(_line, full)),
+        list(map(_describe, full)),
         _("Downloads and saves stop halfway, and leave damaged files."),
         fix,
     )
+
+
+SIGNATURES = (
+    Signature(
+        "disk-full",
+        "disk-full",
+        N_(
+            "A disk ran out of space. It may be the system drive, which holds the temporary folder and the caches."
+        ),
+        _MAKE_ROOM,
+        text(
+            "No space left on device",
+            "not enough space on the disk",
+            "{WinError|os error} 112{end}",
+            "Disk quota exceeded",
+            "database or disk is full",
+            end=r"\b",
+        ),
+        ("OSError: [Errno 28] No space left on device", "OSError: [WinError 112] 磁盘空间不足。"),
+        samples=(
+            "There is not enough space on the disk. (os error 112)",
+            "OSError: [Errno 122] Disk quota exceeded",
+            "sqlite3.OperationalError: database or disk is full",
+        ),
+        rank=SPECIFIC,
+    ),
+)
+
+
+@fault("disk.space", "warn")
+def system_drive_is_full(s: Snapshot) -> None:
+    there(s.disks)[-1].free = GIB // 5
