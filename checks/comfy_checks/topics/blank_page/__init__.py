@@ -1,1 +1,1 @@
-"""The page in the browser, and the Manager."""
+"""A blank page, Reconnecting, or no Manager."""

@@ -1,4 +1,4 @@
-"""The page's own files, and the scripts that node packs add to it."""
+"""The page is blank or broken: its own files, its version, or a node pack's script."""
 
 from __future__ import annotations
 
@@ -11,8 +11,14 @@ from ...core.skip import Blocked, NotApplicable, need
 from ...core.text import first_few
 from ...core.versions import numbers
 from ...evidence import required
-from ...evidence.page import Frontend
+from ...evidence.contents import NodePack
+from ...evidence.install import Package
+from ...evidence.page import Frontend, PackScripts
 from ...evidence.snapshot import Snapshot
+from ...logs.patterns import comfyui, frontend, text
+from ...logs.signature import Signature
+from ..examples import fault, there
+from ..log_advice import PACK_OFFERS
 from ..registry import Result, check
 from ..symptoms import if_logged
 
@@ -20,13 +26,13 @@ _PACKAGE = "comfyui-frontend-package"
 _FLAGS = ("--front-end-root", "--front-end-version")
 
 
-def _not_desktops_own(s: Snapshot) -> None:
+def _skip_desktops_frontend(s: Snapshot) -> None:
     if required.install(s).kind == "desktop" and not s.version_of(_PACKAGE) and not s.frontend:
         raise NotApplicable(_("Desktop brings its own frontend."))
 
 
-def _served(s: Snapshot) -> Frontend:
-    _not_desktops_own(s)
+def _served_frontend(s: Snapshot) -> Frontend:
+    _skip_desktops_frontend(s)
     return need(s.frontend, _("The frontend's files were not found."))
 
 
@@ -41,7 +47,7 @@ def _served(s: Snapshot) -> Frontend:
 )
 def frontend_files(s: Snapshot) -> Result:
     """Looks for each page, script and stylesheet that pip recorded, in the folder that ComfyUI would serve."""
-    found = _served(s)
+    found = _served_frontend(s)
     if not found.damaged:
         return Result("pass", _("The page's files are in {folder}.", folder=found.folder))
     if found.chosen_by == "package":
@@ -80,7 +86,7 @@ def frontend_files(s: Snapshot) -> Result:
 )
 def frontend_version(s: Snapshot) -> Result:
     """Compares the installed frontend with the pin in requirements.txt, and looks for flags that replace it."""
-    _not_desktops_own(s)
+    _skip_desktops_frontend(s)
     impact = _("That often works. If the page misbehaves, try the pinned version first.")
     if flag := next((flag for flag in _FLAGS if flag in s.given), None):
         summary = _("{flag} replaces the frontend that ComfyUI pins.", flag=flag)
@@ -117,7 +123,7 @@ def frontend_version(s: Snapshot) -> Result:
 )
 def frontend_extensions(s: Snapshot) -> Result:
     """Reads the packs' scripts for imports that this frontend lacks, and for an extension that two packs register."""
-    _served(s)
+    _served_frontend(s)
     required.not_quick(s)
     scripts = need(s.scripts, _("The node packs' scripts were not read."))
     owners: dict[str, list[str]] = defaultdict(list)
@@ -143,7 +149,7 @@ def frontend_extensions(s: Snapshot) -> Result:
     fix = [_("Update the node pack whose import is missing, or turn it off.")] if outdated else []
     if shared:
         fix.append(_("If two of these are copies of one node pack, turn the older one off."))
-    if _served(s).chosen_by == "package" and numbers(s.version_of(_PACKAGE)) >= (1, 61):
+    if _served_frontend(s).chosen_by == "package" and numbers(s.version_of(_PACKAGE)) >= (1, 61):
         fix.append(_("To see the page once without any pack's script, add ?safe to its address."))
     return Result(
         if_logged(s, "script-failed", packs),
@@ -153,3 +159,96 @@ def frontend_extensions(s: Snapshot) -> Result:
         fix,
         subjects=packs,
     )
+
+
+SIGNATURES = (
+    Signature(
+        "script-failed",
+        "frontend-broken",
+        N_(
+            "A script failed in the page. Most often it belongs to a node pack and does not fit this frontend."
+        ),
+        N_(
+            "Update the pack whose folder follows /extensions/ in the error, and reload with Ctrl+F5. If the "
+            "page also fails with --disable-all-custom-nodes, install ComfyUI's requirements.txt again."
+        ),
+        text(
+            "Failed to fetch dynamically imported module: {}/extensions/{node_pack}/",
+            "Error loading extension /extensions/{node_pack}/",
+            "Failed to fetch dynamically imported module",
+            "Error calling extension '",
+            "Extension named '{}' already registered",
+            "TypeError: Cannot {read|set} {properties|property} ",
+            "^Cannot {read|set} properties of ",
+            "TypeError: {} is {not a function|undefined|null}$",
+            "can't access property",
+            "Uncaught {(in promise)|TypeError|SyntaxError|ReferenceError}",
+            "Failed to load module script",
+            node_pack="(?!core/)[^/ ]{1,200}",
+        )
+        + frontend(
+            "Loading aborted due to error reloading workflow data", "由于重新加载工作流数据出错，加载被中止"
+        ),
+        (
+            "Loading aborted due to error reloading workflow data",
+            "TypeError: Cannot read properties of undefined (reading 'name')",
+        ),
+        samples=(
+            "Error loading extension /extensions/example/a.js TypeError: Failed to fetch dynamically imported module: http://127.0.0.1:8188/extensions/example/a.js",
+            "Error calling extension 'example' method 'setup'",
+            "Error: Extension named 'example' already registered.",
+            "TypeError: Cannot read property 'name' of undefined",
+            "Uncaught TypeError: Cannot set properties of null (setting 'value')",
+            "TypeError: Cannot set property size of #<Node> which has only a getter",
+            "Uncaught (in promise) TypeError: node.redraw is not a function",
+            'TypeError: can\'t access property "name", widget is undefined',
+            "TypeError: widget is null",
+            "Cannot read properties of null (reading 'id')",
+            "Cannot set properties of undefined (setting 'link')",
+            "Uncaught SyntaxError: Unexpected token '<'",
+            "Uncaught ReferenceError: LiteGraph is not defined",
+            'Failed to load module script: Expected a JavaScript module script but the server responded with a MIME type of "text/plain".',
+            "由于重新加载工作流数据出错，加载被中止",
+        ),
+        offers=PACK_OFFERS[:1],
+        section="extensions",
+    ),
+    Signature(
+        "frontend-version",
+        "frontend-broken",
+        N_("The frontend is not the version that this ComfyUI expects."),
+        N_(
+            "Remove any --front-end-version flag, and install ComfyUI's requirements.txt with the Python that runs ComfyUI."
+        ),
+        frontend(
+            "Frontend version {word} {is outdated. Backend requires|may not be compatible with backend}",
+            "前端版本 {word} {已过时|可能与后端版本}",
+        )
+        + comfyui("Failed to initialize frontend:"),
+        ("Frontend version 1.27.10 is outdated. Backend requires version 1.48.7 or higher.",),
+        samples=(
+            "Frontend version 1.48.7 may not be compatible with backend version 0.3.64.",
+            "前端版本 1.27.10 已过时。",
+            "前端版本 1.48.7 可能与后端版本 0.3.64 不相容。",
+            "Failed to initialize frontend: Version 9.9.9 not found in releases",
+        ),
+        weight="warning",
+        section="version",
+    ),
+)
+
+
+@fault("frontend.files")
+def a_script_was_removed(s: Snapshot) -> None:
+    there(s.frontend).damaged = ["assets/index-Chvz2wUd.js"]
+
+
+@fault("frontend.version", "info")
+def frontend_upgraded_alone(s: Snapshot) -> None:
+    there(s.python).packages["comfyui-frontend-package"] = Package("1.50.0")
+
+
+@fault("frontend.extensions", "info")
+def pack_installed_twice(s: Snapshot) -> None:
+    there(s.nodes).append(NodePack("example-node-main"))
+    s.scripts = [PackScripts(pack.name, ["example.Preview"]) for pack in there(s.nodes)]

@@ -1,4 +1,7 @@
-"""The two Managers: the package that --enable-manager loads, and the node pack."""
+"""The Manager is absent, or refuses an action.
+
+There are two Managers: the package that --enable-manager loads, and the node pack.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,12 @@ from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, need
 from ...core.versions import numbers
 from ...evidence import required
+from ...evidence.install import Package
 from ...evidence.page import Manager
 from ...evidence.snapshot import Snapshot
+from ...logs.patterns import comfyui, text
+from ...logs.signature import GENERAL, Signature
+from ..examples import OUTER, fault, set_flags, there
 from ..registry import Result, check
 from ..symptoms import if_logged
 
@@ -19,7 +26,7 @@ _PROBLEM = "manager-unavailable"
 _LEVELS = ("strong", "normal", "normal-", "weak")
 
 
-def _built_in(s: Snapshot, version: str, packs: list[str]) -> Result:
+def _judge_built_in(s: Snapshot, version: str, packs: list[str]) -> Result:
     if "--disable-manager-ui" in s.given:
         return Result(
             "info",
@@ -59,7 +66,7 @@ def manager_loads(s: Snapshot) -> Result:
     version, packs = s.version_of(manager.PACKAGE), manager.node_packs(s)
     if manager.asked_for(s):
         if version:
-            return _built_in(s, version, packs)
+            return _judge_built_in(s, version, packs)
         listed = s.path(required.install(s).root, "manager_requirements.txt")
         install = [_("Close ComfyUI and install it:"), install_beside_torch(s, "-r", str(listed))]
         return Result(
@@ -99,7 +106,7 @@ def _is_loopback(address: str) -> bool:
         return False
 
 
-def _is_open(listen: str) -> bool:
+def _open_to_others(listen: str) -> bool:
     return not all(one == "localhost" or _is_loopback(one) for one in listen.split(","))
 
 
@@ -115,7 +122,10 @@ def _limited_by_listen(s: Snapshot, found: Manager, listen: str) -> str | None:
         "With this --listen, the built-in Manager installs no nightly version and no model, at any level."
     )
     flagged = _("With this --listen, the built-in Manager refuses a version that the registry has flagged.")
-    return " ".join([nightly] * remote + [flagged] * (_is_open(listen) and not found.allows_flagged)) or None
+    return (
+        " ".join([nightly] * remote + [flagged] * (_open_to_others(listen) and not found.allows_flagged))
+        or None
+    )
 
 
 @check(
@@ -153,7 +163,7 @@ def manager_security(s: Snapshot) -> Result:
     if level == "strong":
         return Result(refused, _("The Manager's level is strong."), seen, refuses, [normal])
     listen = "".join(s.given.get("--listen", ["127.0.0.1"]))
-    if level == "weak" and _is_open(listen):
+    if level == "weak" and _open_to_others(listen):
         return Result(
             "warn",
             _("The Manager's level is weak, and --listen opens ComfyUI to other computers."),
@@ -171,3 +181,90 @@ def manager_security(s: Snapshot) -> Result:
             subjects=["--listen"],
         )
     return Result("pass", _("The Manager's level is {level}.", level=level), seen)
+
+
+SIGNATURES = (
+    Signature(
+        "manager-refused",
+        "manager-unavailable",
+        N_("The Manager's security level forbids this action."),
+        N_(
+            "The Manager allows less while other computers can reach ComfyUI, so start it once without --listen. "
+            "Or install the pack by hand. A weaker level lets anyone who reaches the page run code."
+        ),
+        text(
+            "not allowed {with this security level|in this security_level}",
+            "To use this {action|feature}, {}security_level",
+        ),
+        ("This action is not allowed with this security level configuration.",),
+        samples=(
+            "ERROR: This installation is not allowed in this security_level.",
+            "ERROR: To use this action, a security_level of `middle or below` is required.",
+            "ERROR: To use this feature, you must set the security_level to 'normal-' or lower.",
+        ),
+        section="security",
+    ),
+    Signature(
+        "manager-flagged",
+        "manager-unavailable",
+        N_("The Manager refused a version of a node pack that the Registry has flagged."),
+        N_(
+            "Choose a version that is not flagged. If you trust this one, start ComfyUI once without --listen, "
+            "or add the pack's id to nodepack-whitelist.list beside the Manager's config.ini. Changing the "
+            "security level does not help."
+        ),
+        text(
+            "Installation of this flagged CNR version is blocked",
+            "not allowed by the current security configuration. See the terminal",
+        ),
+        ("Installation of this flagged CNR version is blocked.",),
+        samples=(
+            "This action is not allowed by the current security configuration. See the terminal for details.",
+        ),
+        section="security",
+    ),
+    Signature(
+        "manager-absent",
+        "manager-unavailable",
+        N_("ComfyUI's built-in Manager is not installed, or has turned off the Manager in custom_nodes."),
+        N_(
+            "Use one Manager. The built-in one needs --enable-manager and the packages in "
+            "manager_requirements.txt. The one in custom_nodes loads only without that flag."
+        ),
+        comfyui("To use the `--enable-manager` feature", "Blocked by policy: {manager}", manager=".*manager"),
+        (
+            "To use the `--enable-manager` feature, the `comfyui-manager` package must be installed first.",
+            "Blocked by policy: custom_nodes/ComfyUI-Manager",
+        ),
+        weight="warning",
+        rank=GENERAL,
+    ),
+    Signature(
+        "manager-offline",
+        "manager-unavailable",
+        N_("The Manager could not refresh its lists, and uses the ones that it has."),
+        N_("This does not affect a run. It matters only when you install or update with the Manager."),
+        text("Cannot connect to comfyregistry", "Due to a network error, switching to local mode"),
+        ("Cannot connect to comfyregistry.",),
+        samples=("[ComfyUI-Manager] Due to a network error, switching to local mode.",),
+        weight="note",
+        section="downloads#download-failed",
+    ),
+)
+
+
+def built_in_manager(s: Snapshot) -> None:
+    set_flags(s, "--windows-standalone-build --enable-manager")
+    there(s.python).packages["comfyui-manager"] = Package("4.2.2")
+    s.manager = Manager("built-in", OUTER + r"\ComfyUI\user\__manager\config.ini")
+
+
+@fault("manager.loads", "warn", built_in_manager)
+def flag_without_package(s: Snapshot) -> None:
+    del there(s.python).packages["comfyui-manager"]
+    s.manager = Manager("none")
+
+
+@fault("manager.security", "warn", built_in_manager)
+def level_does_not_exist(s: Snapshot) -> None:
+    there(s.manager).level = "middle"
