@@ -12,7 +12,7 @@ from comfy_checks.knowledge.releases import recorded
 from comfy_checks.topics.comfy_kitchen import cublas
 from comfy_checks.topics.examples import GIB, add_toolkit, set_flags, set_gpu, set_log, set_release, set_torch
 from comfy_checks.topics.oom_order.predict import default_reserve_mb, dynamic_vram, pinned_limit
-from comfy_checks.topics.torch_gpu.checks import runs_on
+from comfy_checks.topics.torch_gpu.unsupported_gpu import runs_on
 from handbook.examples import examples
 from handbook.examples.machines import portable
 
