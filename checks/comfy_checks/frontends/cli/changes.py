@@ -16,7 +16,7 @@ from ...evidence import store
 from ...evidence.redact import snapshot_data
 from ...evidence.snapshot import Snapshot
 from ...probes.packs.history import read_history
-from ...topics.after_update.repairs import same_install
+from ...topics.after_update.rollback import same_install
 from ..output import terminal
 from ..output.outcome import show_steps
 from ..output.subject import install_rows
