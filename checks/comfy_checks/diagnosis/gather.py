@@ -16,7 +16,7 @@ from ..evidence.snapshot import Depth, Snapshot
 from ..probes.collect import collect
 from ..probes.install import Target
 from ..probes.machine.host import this_system
-from ..topics.registry import all_checks, all_repairs
+from ..topics.registry import all_checks
 from .run import with_required
 from .workflow_needs import checks_for_workflow
 
@@ -88,21 +88,14 @@ def gather(
         )
     if parts is not None and (start or ("workflow" in parts and workflow and not workflow.server)):
         parts.add("trial")
-
-    def meanwhile() -> None:
-        """This takes about as long as the quickest child process."""
-        if depth == "quick":
-            progress(BriefStep(_("Reading the install's files")))
-        all_checks()
-        all_repairs()
-
+    if depth == "quick":
+        progress(BriefStep(_("Reading the install's files")))
     s = collect(
         target,
         depth,
         timeout,
         progress,
         parts,
-        meanwhile=meanwhile,
         log=digest,
         workflow=workflow,
         read_log=lambda printed: _digest(printed, target),
