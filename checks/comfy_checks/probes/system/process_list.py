@@ -109,10 +109,14 @@ def from_windows(pid: int) -> Process | None:
 
 def _all_from_windows() -> Iterator[Process]:
     listing = windows.processes()
-    # A venv's python.exe starts the real one, so this program may be two processes.
-    own = (os.getpid(), listing.get(os.getpid(), (0, ""))[0])
-    pids = [pid for pid, (_parent, name) in listing.items() if "python" in name.lower() and pid not in own]
-    return filter(None, map(from_windows, pids))
+    pids = [pid for pid, (_parent, name) in listing.items() if "python" in name.lower()]
+    found = {process.pid: process for process in map(from_windows, pids) if process}
+    # A venv's python.exe starts the real one with the same arguments, so this program may be two processes.
+    # Any other parent stays in the list: it may be ComfyUI.
+    own, parent = found.pop(os.getpid(), None), found.get(os.getppid())
+    if own and parent and parent.words == own.words:
+        del found[parent.pid]
+    return iter(found.values())
 
 
 def python_processes() -> list[Process]:
