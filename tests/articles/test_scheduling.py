@@ -46,7 +46,6 @@ def test_the_logs_check_brings_in_the_checks_that_could_explain_the_log(install)
 def test_each_part_has_one_probe():
     provided = [part for probe in catalogue.PROBES for part in probe.provides]
     assert sorted(provided) == sorted(set(PARTS) - {"install", "log", "driver", "gpu"})
-    assert all(callable(probe.load().probe) for probe in catalogue.PROBES)
 
 
 def test_a_check_for_another_system_asks_for_nothing():
@@ -74,7 +73,7 @@ def test_each_article_alone_agrees_with_the_whole_run(install):
 
 
 def test_a_probe_that_raises_spoils_only_its_own_checks(install, monkeypatch):
-    monkeypatch.setattr(memory, "probe", lambda visit: 1 / 0)
+    monkeypatch.setattr(memory, "_memory", lambda: 1 / 0)
     report = install.diagnose()
     assert (report["oom.swap"].status, report["oom.swap"].skip_reason) == ("skip", "error")
     assert "ZeroDivisionError" in report["oom.swap"].evidence[-1]

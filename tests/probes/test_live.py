@@ -11,7 +11,7 @@ from comfy_checks import diagnose
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.live import VRAM_NEEDED
 from comfy_checks.evidence.parts import PARTS
-from comfy_checks.probes.engine.probe import Visit
+from comfy_checks.probes.engine.probe import ProbeContext
 from comfy_checks.probes.install import locate
 from comfy_checks.probes.python.live import compare_kitchen, probe
 from handbook.examples.machines import portable
@@ -55,7 +55,7 @@ def test_a_full_card_is_left_alone(runner):
     s = portable()
     s.depth, s.gpu.used = "live", s.gpu.total - VRAM_NEEDED + 1
     # With no target, starting any process would raise.
-    probe(Visit(s, None, runner, print, frozenset(PARTS)))
+    probe(ProbeContext(s, None, runner, print, frozenset(PARTS), None))
     finding = run_checks(s)["live.cuda-op"]
     assert finding.status == "skip"
     assert "Close ComfyUI" in finding.summary

@@ -7,7 +7,7 @@ import pytest
 
 from comfy_checks.evidence.install import Install, Launch
 from comfy_checks.probes.engine.named_paths import expand_percent
-from comfy_checks.probes.engine.probe import Visit
+from comfy_checks.probes.engine.probe import ProbeContext
 from comfy_checks.probes.install import Target
 from comfy_checks.probes.machine import folders, stale_variables
 from comfy_checks.probes.system import windows
@@ -17,8 +17,8 @@ from handbook.examples.machines import portable
 
 def probed(module, root, env):
     target = Target(env, Launch(), Install(str(root), "source", str(root)))
-    module.probe(visit := Visit(portable(), target, None, print, frozenset()))
-    return visit.s
+    module.probe(ctx := ProbeContext(portable(), target, None, print, frozenset(), None))
+    return ctx.s
 
 
 @pytest.mark.parametrize("path", [r"D:\My%20Models%20v2", r"%NO_SUCH%\m", r"%Drive%\100%", "a%%b"])

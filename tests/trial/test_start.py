@@ -186,7 +186,7 @@ time.sleep(600)
 DOCTOR = """
 import sys
 from comfy_checks.probes.install import locate
-from comfy_checks.probes.runner import open_runner
+from comfy_checks.probes.engine.runner import open_runner
 from comfy_checks.probes.trial import trial_start
 target = locate(sys.argv[1], sys.executable)
 with open_runner(target.env, 600) as runner, trial_start(target, runner):

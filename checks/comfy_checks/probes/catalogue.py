@@ -4,63 +4,82 @@ from __future__ import annotations
 
 from ..evidence.machine import NO_CUDA_NAME
 from ..evidence.parts import LIVE
-from .engine.probe import Probe, Visit
+from .comfyui import database, frontend, git, own_folders, ports, search_paths, settings, unfinished_repairs
+from .engine.probe import Probe, ProbeContext
+from .machine import (
+    card_load,
+    disks,
+    folders,
+    memory,
+    network,
+    programs,
+    stale_variables,
+    switches,
+    toolchain,
+)
+from .models import files
+from .packs import cuda_calls, cuda_nodes, manager, nodes, pack_scripts
+from .python import interpreter, kitchen_edits, leftovers, live, package_imports, torch_import, triton
+from .trial import probe as trial
+from .workflow import examine
 
 
-def _thorough(v: Visit) -> bool:
-    return v.thorough
+def _thorough(ctx: ProbeContext) -> bool:
+    return ctx.thorough
 
 
-def _has_triton(v: Visit) -> object:
-    return v.thorough and v.s.may_use_cuda and (v.s.version_of("triton") or v.s.version_of("triton-windows"))
+def _has_triton(ctx: ProbeContext) -> object:
+    return (
+        ctx.thorough
+        and ctx.s.may_use_cuda
+        and (ctx.s.version_of("triton") or ctx.s.version_of("triton-windows"))
+    )
 
 
 # Of those that are ready, the first starts first. A trial start takes longer than all the rest together.
 PROBES = (
+    Probe(trial.probe, ("trial",), (), lambda ctx: ctx.thorough and ctx.target.root and ctx.target.python),
+    Probe(torch_import.probe, ("torch", "torch_gpus", "kitchen", "wheels"), (), _thorough, after=("trial",)),
+    Probe(interpreter.probe, ("python", "facts", "flags", "package_files")),
+    Probe(triton.probe, ("triton",), ("python", "gpu"), _has_triton),
+    Probe(toolchain.probe, ("toolchain",), ("python", "gpu"), lambda ctx: ctx.s.may_use_cuda),
+    Probe(memory.probe, ("memory",)),
+    Probe(switches.probe, ("switches",)),
+    Probe(folders.probe, ("folders",)),
+    Probe(stale_variables.probe, ("stale_env",), (), lambda ctx: ctx.s.windows),
+    Probe(kitchen_edits.probe, ("kitchen_edits",), ("python",)),
+    Probe(unfinished_repairs.probe, ("unfinished_repairs",)),
+    Probe(leftovers.probe, ("pip_leftovers",), ("python",)),
+    Probe(ports.probe, ("ports",), ("flags",)),
+    Probe(database.probe, ("database",), ("flags",)),
+    Probe(own_folders.probe, ("unwritable",), ("flags",)),
+    Probe(git.probe, ("checkout",)),
     Probe(
-        "trial.probe", ("trial",), (), lambda v: v.thorough and v.target.root and v.target.python, urgent=True
-    ),
-    Probe(
-        "python.torch_import", ("torch", "torch_gpus", "kitchen", "wheels"), (), _thorough, after=("trial",)
-    ),
-    Probe("python.interpreter", ("python", "facts", "flags", "package_files"), urgent=True),
-    Probe("python.triton", ("triton",), ("python", "gpu"), _has_triton),
-    Probe("machine.toolchain", ("toolchain",), ("python", "gpu"), lambda v: v.s.may_use_cuda),
-    Probe("machine.memory", ("memory",)),
-    Probe("machine.switches", ("switches",)),
-    Probe("machine.folders", ("folders",)),
-    Probe("machine.stale_variables", ("stale_env",), (), lambda v: v.s.windows),
-    Probe("python.kitchen_edits", ("kitchen_edits",), ("python",)),
-    Probe("comfyui.unfinished_repairs", ("unfinished_repairs",)),
-    Probe("python.leftovers", ("pip_leftovers",), ("python",)),
-    Probe("comfyui.ports", ("ports",), ("flags",)),
-    Probe("comfyui.database", ("database",), ("flags",)),
-    Probe("comfyui.own_folders", ("unwritable",), ("flags",)),
-    Probe("comfyui.git", ("checkout",)),
-    Probe(
-        "python.package_imports",
+        package_imports.probe,
         ("package_imports",),
         ("package_files",),
-        lambda v: v.thorough and v.s.python,
+        lambda ctx: ctx.thorough and ctx.s.python,
     ),
-    Probe("comfyui.search_paths", ("paths",), ("flags",)),
-    Probe("packs.nodes", ("nodes",), ("paths",)),
-    Probe("packs.cuda_nodes", ("cuda_nodes",), ("paths",)),
-    Probe("comfyui.frontend", ("frontend",), ("python", "flags")),
-    Probe("packs.pack_scripts", ("scripts",), ("frontend", "nodes"), _thorough),
-    Probe("packs.manager", ("manager",), ("python", "nodes")),
-    Probe("comfyui.settings", ("settings",), ("flags",)),
-    Probe("machine.network", ("network",)),
-    Probe("machine.disks", ("disks",), ("python", "paths")),
-    Probe("machine.programs", ("programs",)),
-    Probe("machine.card_load", ("card_loads",), (), lambda v: v.s.driver and v.s.driver.gpus),
+    Probe(search_paths.probe, ("paths",), ("flags",)),
+    Probe(nodes.probe, ("nodes",), ("paths",)),
+    Probe(cuda_nodes.probe, ("cuda_nodes",), ("paths",)),
+    Probe(frontend.probe, ("frontend",), ("python", "flags")),
+    Probe(pack_scripts.probe, ("scripts",), ("frontend", "nodes"), _thorough),
+    Probe(manager.probe, ("manager",), ("python", "nodes")),
+    Probe(settings.probe, ("settings",), ("flags",)),
+    Probe(network.probe, ("network",)),
+    Probe(disks.probe, ("disks",), ("python", "paths")),
+    Probe(programs.probe, ("programs",)),
+    Probe(card_load.probe, ("card_loads",), (), lambda ctx: ctx.s.driver and ctx.s.driver.gpus),
     Probe(
-        "packs.cuda_calls",
+        cuda_calls.probe,
         ("cuda_calls",),
         ("python", "nodes"),
-        lambda v: v.thorough and v.s.vendor in NO_CUDA_NAME,
+        lambda ctx: ctx.thorough and ctx.s.vendor in NO_CUDA_NAME,
     ),
-    Probe("models.files", ("models",), ("paths",), _thorough),
-    Probe("workflow.examine", ("workflow",), ("paths", "cuda_nodes"), lambda v: v.workflow, after=("trial",)),
-    Probe("python.live", LIVE, ("torch", "torch_gpus"), lambda v: v.s.torch and v.s.may_use_cuda, alone=True),
+    Probe(files.probe, ("models",), ("paths",), _thorough),
+    Probe(examine.probe, ("workflow",), ("paths", "cuda_nodes"), lambda ctx: ctx.workflow, after=("trial",)),
+    Probe(
+        live.probe, LIVE, ("torch", "torch_gpus"), lambda ctx: ctx.s.torch and ctx.s.may_use_cuda, alone=True
+    ),
 )

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
+import threading
 import traceback
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from graphlib import TopologicalSorter
-from typing import TYPE_CHECKING
 
 from ..core.errors import InputError
 from ..core.text import last_lines
@@ -17,20 +16,21 @@ from ..evidence.log import LogDigest
 from ..evidence.parts import BASIC, LIVE, PARTS, Part
 from ..evidence.snapshot import Depth, Snapshot
 from .catalogue import PROBES
-from .engine.probe import LogReader, Probe, Visit
-from .engine.runner import open_runner
+from .engine.probe import LogReader, Probe, ProbeContext
+from .engine.runner import Cancelled, open_runner
+from .engine.workflow_request import WorkflowRequest
 from .install import Target
 from .machine.host import own_command, probe_host
 from .machine.nvml import probe_driver
 
-if TYPE_CHECKING:
-    from .engine.workflow_request import WorkflowRequest
-
 _WORKERS = 4
 
 
-def _direct(s: Snapshot, parts: Iterable[Part]) -> set[Part]:
-    """No probe provides "gpu". The driver tells it, unless it lists several cards, or none of those there are."""
+def _resolve_gpu(s: Snapshot, parts: Iterable[Part]) -> set[Part]:
+    """Replace the part "gpu", which no probe provides, by the parts that tell which card ComfyUI uses.
+
+    torch is asked only if the driver lists several cards, or none although there is one.
+    """
     found = set(parts)
     if "gpu" in found:
         cards = len(s.driver.gpus) if s.driver else 0
@@ -45,11 +45,11 @@ def plan(s: Snapshot, wanted: Iterable[Part]) -> tuple[set[Part], dict[Probe, se
     provider = {part: probe for probe in PROBES for part in probe.provides}
     parts: set[Part] = set()
     graph: dict[Probe, set[Probe]] = {}
-    waiting = _direct(s, (*BASIC, *(part for part in wanted if s.depth == "live" or part not in LIVE)))
+    waiting = _resolve_gpu(s, (*BASIC, *(part for part in wanted if s.depth == "live" or part not in LIVE)))
     while waiting:
         parts.add(part := waiting.pop())
         if (probe := provider.get(part)) and probe not in graph:
-            needs = _direct(s, probe.needs)
+            needs = _resolve_gpu(s, probe.needs)
             graph[probe] = {provider[need] for need in needs if need in provider}
             waiting |= needs - parts
     for probe in graph:
@@ -60,40 +60,32 @@ def plan(s: Snapshot, wanted: Iterable[Part]) -> tuple[set[Part], dict[Probe, se
     return parts, graph
 
 
-def _run(probe: Probe, visit: Visit) -> None:
+def _run(probe: Probe, ctx: ProbeContext) -> None:
+    """Run a probe if it applies. If it raises, that is noted as the failure of its own parts only."""
     try:
-        probe.run(visit)
-    except InputError:
+        if probe.applies is None or probe.applies(ctx):
+            probe.run(ctx)
+    except (InputError, Cancelled):
         raise
     except Exception:
         failure = Failure("error", last_lines(traceback.format_exc(), 3))
-        visit.s.failures.update(dict.fromkeys(probe.provides, failure))
+        ctx.s.failures.update(dict.fromkeys(probe.provides, failure))
 
 
-def _run_all(
-    graph: dict[Probe, set[Probe]], visit: Visit, pool: Executor, meanwhile: Callable[[], object]
-) -> None:
+def _run_all(graph: dict[Probe, set[Probe]], ctx: ProbeContext, pool: Executor) -> None:
     order = TopologicalSorter(graph)
     order.prepare()
 
     def start_ready() -> dict[Future[None], Probe]:
         ready = sorted(order.get_ready(), key=PROBES.index)
-        return {pool.submit(_run, probe, visit): probe for probe in ready}
+        return {pool.submit(_run, probe, ctx): probe for probe in ready}
 
     running = start_ready()
-    # Nearly all the rest waits for the first child process, so that is the time to import it.
-    visit.runner.give_way()
-    meanwhile()
-    for probe in graph:
-        if probe.applies is None:
-            # If it cannot be imported, running it records that.
-            with contextlib.suppress(Exception):
-                probe.load()
     while running:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             future.result()
             order.done(running.pop(future))
-        if not visit.runner.stopped.is_set():
+        if not ctx.runner.should_stop():
             running |= start_ready()
 
 
@@ -103,23 +95,25 @@ def collect(
     timeout: float,
     progress: Callable[[str], None],
     wanted: Iterable[Part] | None = None,
-    meanwhile: Callable[[], object] = lambda: None,
+    *,
     log: LogDigest | None = None,
     workflow: WorkflowRequest | None = None,
     read_log: LogReader = lambda printed: LogDigest(""),
     start: bool = False,
+    cancel: threading.Event | None = None,
 ) -> Snapshot:
     """Gather the wanted parts, or all. Only with `start` does a trial start load node packs.
 
-    `meanwhile` runs once the first probes are under way.
+    Raises Cancelled if another thread sets `cancel`.
     """
     s = Snapshot(probe_host(target.env), depth=depth, install=target.install, launch=target.launch, log=log)
     s.program, s.start_asked = own_command(), start
     # Before our own children can appear among the GPU's processes.
     s.driver = probe_driver(target.root, target.python)
     parts, graph = plan(s, PARTS if wanted is None else wanted)
-    with open_runner(target.env, timeout) as runner:
-        visit = Visit(s, target, runner, progress, frozenset(parts), read_log, workflow)
-        with_pool(_WORKERS, lambda pool: _run_all(graph, visit, pool, meanwhile), runner.stopped.set)
+    with open_runner(target.env, timeout, cancel) as runner:
+        ctx = ProbeContext(s, target, runner, progress, frozenset(parts), read_log, workflow)
+        with_pool(_WORKERS, lambda pool: _run_all(graph, ctx, pool), runner.stopped.set)
+        runner.raise_if_cancelled()
     s.failures = dict(sorted(s.failures.items()))
     return s

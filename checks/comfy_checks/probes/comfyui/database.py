@@ -14,7 +14,7 @@ from ...core.text import read_text
 from ...evidence.contents import Database
 from ...evidence.facts import Parser
 from ..engine.named_paths import data_folder, from_start
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from .database_lock import locked
 
 _FILE_URL = "sqlite:///"
@@ -31,6 +31,7 @@ def _revisions(root: Path) -> list[str | None]:
 
 def _read(path: Path, known: list[str | None], copy: Path | None = None) -> Database:
     """Judge the file as it is, or else a copy of it, to which SQLite may write."""
+    # Some Pythons lack it, and must still run the other probes.
     import sqlite3
 
     # SQLite's own way to name a Windows drive or share is an empty host and then the whole path.
@@ -59,9 +60,9 @@ def _read(path: Path, known: list[str | None], copy: Path | None = None) -> Data
     return Database("sound", str(path))
 
 
-def _recovered(v: Visit, path: Path, logs: list[Path], known: list[str | None]) -> Database:
+def _recovered(ctx: ProbeContext, path: Path, logs: list[Path], known: list[str | None]) -> Database:
     """Judge what is left once SQLite has finished or taken back the write that a journal holds."""
-    folder, files = v.runner.folder(), [path, *logs]
+    folder, files = ctx.runner.folder(), [path, *logs]
     try:
         written = [file.stat().st_mtime_ns for file in files]
         for file in files:
@@ -73,21 +74,21 @@ def _recovered(v: Visit, path: Path, logs: list[Path], known: list[str | None]) 
     return _read(path, known, folder / path.name)
 
 
-def _examine(v: Visit, path: Path, known: list[str | None]) -> Database:
+def _examine(ctx: ProbeContext, path: Path, known: list[str | None]) -> Database:
     found = _read(path, known)
     journals = (Path(f"{path}{end}") for end in ("-journal", "-wal"))
     logs = [log for log in journals if log.is_file() and log.stat().st_size]
     # A journal can mend the file, and can hold a newer revision. A running ComfyUI has opened it already.
     small = found.state in ("sound", "newer") and path.stat().st_size <= _WHOLE_CHECK_BYTES
-    if logs and (found.state == "damaged" or (small and not v.target.running)):
-        found = _recovered(v, path, logs, known)
+    if logs and (found.state == "damaged" or (small and not ctx.target.running)):
+        found = _recovered(ctx, path, logs, known)
     if found.state == "sound" and (denied := [p for p in (path.parent, path) if not os.access(p, os.W_OK)]):
         return Database("read-only", str(path), str(denied[0]))
     return found
 
 
-def _database(v: Visit) -> Database | None:
-    s = v.s
+def _database(ctx: ProbeContext) -> Database | None:
+    s = ctx.s
     assert s.install is not None
     root = Path(s.install.root)
     path = root / "user/comfyui.db"
@@ -99,28 +100,28 @@ def _database(v: Visit) -> Database | None:
             return Database("none")
         if not urls[0].startswith(_FILE_URL) or "?" in urls[0]:
             return None
-        path = Path(os.path.normpath(from_start(v, urls[0].removeprefix(_FILE_URL))))
+        path = Path(os.path.normpath(from_start(ctx, urls[0].removeprefix(_FILE_URL))))
     elif s.install.kind == "desktop" and not path.is_file():
         # Desktop names the database in flags of its own.
         path = Path(s.install.base, "user/comfyui.db")
         if not path.is_file():
             return None
     elif follows_user:
-        moved = data_folder(v, "user") / path.name
+        moved = data_folder(ctx, "user") / path.name
         # Once, it moves a file from the old place there.
         if moved.exists() or not path.exists() or Path(f"{path}.bak").exists():
             path = moved
     if not os.path.lexists(path):
         # Other releases create their user folder, but no other folder for the database.
-        made = follows_user or os.path.realpath(data_folder(v, "user")) == os.path.realpath(path.parent)
+        made = follows_user or os.path.realpath(data_folder(ctx, "user")) == os.path.realpath(path.parent)
         if path.parent.is_dir() and not os.access(path.parent, os.W_OK):
             return Database("read-only", str(path), str(path.parent))
         return Database("none" if made or path.parent.is_dir() else "no-folder", str(path))
-    if not v.target.running and locked(path):
+    if not ctx.target.running and locked(path):
         return Database("locked", str(path))
-    return _examine(v, path, _revisions(root))
+    return _examine(ctx, path, _revisions(root))
 
 
-def probe(v: Visit) -> None:
-    if v.s.install:
-        v.s.database = _database(v)
+def probe(ctx: ProbeContext) -> None:
+    if ctx.s.install:
+        ctx.s.database = _database(ctx)

@@ -10,7 +10,7 @@ from pathlib import Path
 from ...core.text import read_text
 from ...evidence.page import Frontend
 from ..engine.named_paths import from_start
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 
 _PACKAGE = "comfyui_frontend_package"
 _PAGE_FILES = (".html", ".js", ".css")
@@ -49,16 +49,16 @@ def _from_package(site_packages: Path, version: str) -> Frontend | None:
     )
 
 
-def probe(v: Visit) -> None:
-    s = v.s
-    if not v.target.root:
+def probe(ctx: ProbeContext) -> None:
+    s = ctx.s
+    if not ctx.target.root:
         return
     if root := s.given.get("--front-end-root"):
-        s.frontend = _from_folder(Frontend(str(from_start(v, root[0])), "--front-end-root"))
+        s.frontend = _from_folder(Frontend(str(from_start(ctx, root[0])), "--front-end-root"))
     elif wanted := s.given.get("--front-end-version"):
         # Any other version is looked up on GitHub at each start.
         if named := re.fullmatch(r"([\w-]+)/([\w.-]+)@v([\w.-]+)", wanted[0]):
-            folder = v.target.root / "web_custom_versions" / f"{named[1]}_{named[2]}" / named[3]
+            folder = ctx.target.root / "web_custom_versions" / f"{named[1]}_{named[2]}" / named[3]
             if folder.is_dir():
                 s.frontend = _from_folder(Frontend(str(folder), "--front-end-version"))
     elif s.python and (version := s.version_of("comfyui-frontend-package")):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...core.text import read_text
 from ...evidence.contents import Checkout
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 
 _SHORT = 10
 _COMMIT = r"[0-9a-f]{40,64}"
@@ -159,8 +159,8 @@ def read_reflog(folder: Path) -> list[tuple[int, str | None, str]]:
     ]
 
 
-def probe(v: Visit) -> None:
-    if root := v.target.root:
+def probe(ctx: ProbeContext) -> None:
+    if root := ctx.target.root:
         patterns = ["*.py", "requirements.txt", *(f"{name}/**/*.py" for name in _CORE.split())]
         code = (path.relative_to(root).as_posix() for pattern in patterns for path in root.glob(pattern))
-        v.s.checkout = read_checkout(root, list(code))
+        ctx.s.checkout = read_checkout(root, list(code))

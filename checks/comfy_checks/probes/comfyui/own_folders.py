@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from ..engine.named_paths import data_folder, from_start
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 
 
 def _obstacle(folder: Path) -> str | None:
@@ -15,9 +15,9 @@ def _obstacle(folder: Path) -> str | None:
     return None if os.path.isdir(nearest) and os.access(nearest, os.W_OK) else str(nearest)  # noqa: PTH112
 
 
-def probe(v: Visit) -> None:
-    if v.s.install:
-        given = v.s.given.get("--temp-directory")
-        temp = (from_start(v, given[0]) if given else Path(v.s.install.base)) / "temp"
-        folders = {"user": data_folder(v, "user"), "temp": temp, "output": data_folder(v, "output")}
-        v.s.unwritable = {name: place for name, folder in folders.items() if (place := _obstacle(folder))}
+def probe(ctx: ProbeContext) -> None:
+    if ctx.s.install:
+        given = ctx.s.given.get("--temp-directory")
+        temp = (from_start(ctx, given[0]) if given else Path(ctx.s.install.base)) / "temp"
+        folders = {"user": data_folder(ctx, "user"), "temp": temp, "output": data_folder(ctx, "output")}
+        ctx.s.unwritable = {name: place for name, folder in folders.items() if (place := _obstacle(folder))}

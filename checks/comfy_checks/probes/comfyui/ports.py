@@ -9,8 +9,9 @@ import socket
 from ...evidence.contents import Port
 from ...evidence.facts import Parser
 from ...evidence.snapshot import Snapshot
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..install import Target
+from ..server.listeners import find_listener
 
 _WSAEACCES = 10013
 
@@ -41,8 +42,6 @@ def _ports(s: Snapshot, target: Target) -> list[Port] | None:
         return None
     for port in ports:
         if port.state in ("taken", "refused"):
-            from ..server.listeners import find_listener
-
             port.listener = find_listener(port.address, port.number, target)
     return ports
 
@@ -74,5 +73,5 @@ def _bind(address: str, number: int) -> Port | None:
     return Port(host, number, "free")
 
 
-def probe(v: Visit) -> None:
-    v.s.ports = _ports(v.s, v.target)
+def probe(ctx: ProbeContext) -> None:
+    ctx.s.ports = _ports(ctx.s, ctx.target)

@@ -9,10 +9,12 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from ...core.text import decode
 from ...evidence.contents import PathsFault, PathsProblem, SearchPaths
 from ..engine.named_paths import data_folder, expand, from_start
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from .folder_keys import OLD_KEYS, a_pack_reads, meant_by, own_keys
 
 _FLAG = "--extra-model-paths-config"
@@ -27,27 +29,27 @@ _BAD_COLON = re.compile(r"(?m)^[ \t]*\w{2,}(?:：|:[^ \t\n])")
 _SAVED_KEYS = ("checkpoints", "clip", "vae", "diffusion_models", "loras")
 
 
-def _search_paths(v: Visit) -> SearchPaths:
-    assert v.s.install is not None
-    root, models = Path(v.s.install.root), data_folder(v, "models")
-    nodes = Path(v.s.install.base, "custom_nodes")
+def _search_paths(ctx: ProbeContext) -> SearchPaths:
+    assert ctx.s.install is not None
+    root, models = Path(ctx.s.install.root), data_folder(ctx, "models")
+    nodes = Path(ctx.s.install.base, "custom_nodes")
     paths = SearchPaths([str(models)], [str(nodes)], by_key=own_keys(root, models))
     known = set(paths.by_key)
     usual = filter(os.path.isfile, [root / _NAME])
-    for file in dict.fromkeys([*usual, *(from_start(v, name) for name in _named_files(v))]):
+    for file in dict.fromkeys([*usual, *(from_start(ctx, name) for name in _named_files(ctx))]):
         paths.files.append(str(file))
-        _read(file, paths, v.target.env, known)
+        _read(file, paths, ctx.target.env, known)
     # The portable build's launchers lie one folder further out, and so may a file that was put beside them.
-    for folder in (root, root.parent) if v.s.install.kind == "portable" else (root,):
+    for folder in (root, root.parent) if ctx.s.install.kind == "portable" else (root,):
         for file in sorted(folder.glob("[Ee][Xx]*")):
             if (
                 _NEAR_NAME.fullmatch(file.name)
                 and file.is_file()
                 and not any(_same(file, one) for one in paths.files)
             ):
-                _note_misnamed(file, root / _NAME, paths, v.target.env)
+                _note_misnamed(file, root / _NAME, paths, ctx.target.env)
     for key in _SAVED_KEYS:
-        if os.path.isdir(saved := data_folder(v, "output") / key):  # noqa: PTH112
+        if os.path.isdir(saved := data_folder(ctx, "output") / key):  # noqa: PTH112
             paths.saved += [] if any(map(saved.is_relative_to, paths.models)) else [str(saved)]
             _add_model_folder(paths, key, str(saved))
     paths.problems = [p for p in paths.problems if p.kind != "key" or not a_pack_reads(p.detail, paths.nodes)]
@@ -73,16 +75,16 @@ def _note_misnamed(file: Path, right: Path, paths: SearchPaths, env: Mapping[str
             paths.ignored.setdefault(key, []).extend(lost[key])
 
 
-def _named_files(v: Visit) -> list[str]:
+def _named_files(ctx: ProbeContext) -> list[str]:
     """The flag may be repeated. The parsed flags hold only its last use, which may be abbreviated."""
-    words = v.target.whole_args
+    words = ctx.target.whole_args
     names: list[str] = []
     for index, word in enumerate(words):
         if word == _FLAG:
             names += itertools.takewhile(lambda w: not w.startswith("-"), words[index + 1 :])
         elif word.startswith(_FLAG + "="):
             names.append(word.partition("=")[2])
-    return names + v.s.given.get(_FLAG, [])
+    return names + ctx.s.given.get(_FLAG, [])
 
 
 def _add_model_folder(paths: SearchPaths, key: str, folder: str) -> None:
@@ -92,7 +94,6 @@ def _add_model_folder(paths: SearchPaths, key: str, folder: str) -> None:
 
 def _read(file: Path, paths: SearchPaths, env: Mapping[str, str], known: Collection[str]) -> None:
     """Take what can be understood, and note each thing that ComfyUI's own reader would raise on."""
-    import yaml
 
     def note(kind: PathsFault, detail: object = "") -> None:
         paths.problems.append(PathsProblem(str(file), kind, str(detail)))
@@ -173,6 +174,6 @@ def _folders(base: Path, section: dict[Any, str]) -> list[tuple[str, str]]:
     ]
 
 
-def probe(v: Visit) -> None:
-    if v.s.install:
-        v.s.paths = _search_paths(v)
+def probe(ctx: ProbeContext) -> None:
+    if ctx.s.install:
+        ctx.s.paths = _search_paths(ctx)

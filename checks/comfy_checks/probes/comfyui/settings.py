@@ -9,7 +9,7 @@ from ...analysis.settings import readable_settings
 from ...core.text import decode
 from ...evidence.page import SettingsFile
 from ..engine.named_paths import data_folder
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 
 
 def _is_whole(data: bytes, codec: str) -> bool:
@@ -34,11 +34,11 @@ def _examine(path: Path, codec: str) -> SettingsFile:
     return SettingsFile(str(path), "encoding" if whole else "damaged", len(readable_settings(text)))
 
 
-def probe(v: Visit) -> None:
-    s = v.s
+def probe(ctx: ProbeContext) -> None:
+    s = ctx.s
     if not s.install:
         return
     users = "[!_]*" if "--multi-user" in s.given else "default"
-    files = sorted(data_folder(v, "user").glob(f"{users}/comfy.settings.json"))
+    files = sorted(data_folder(ctx, "user").glob(f"{users}/comfy.settings.json"))
     codec = f"cp{s.host.code_page}" if s.windows and s.host.code_page else "utf-8"
     s.settings = [_examine(path, codec) for path in files if path.is_file()]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ...evidence.journal import History
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 
 
-def probe(v: Visit) -> None:
-    if v.s.install:
-        v.s.unfinished_repairs = [
-            entry.repair for entry in History(v.s.install).entries() if entry.interrupted
+def probe(ctx: ProbeContext) -> None:
+    if ctx.s.install:
+        ctx.s.unfinished_repairs = [
+            entry.repair for entry in History(ctx.s.install).entries() if entry.interrupted
         ]

@@ -8,7 +8,7 @@ import string
 from collections.abc import Mapping
 from pathlib import Path
 
-from .probe import Visit
+from .probe import ProbeContext
 
 
 def home_of(env: Mapping[str, str]) -> str:
@@ -27,21 +27,21 @@ def expand(path: str, env: Mapping[str, str]) -> str:
     return expand_percent(path, env) if os.name == "nt" else path
 
 
-def from_start(v: Visit, path: str) -> Path:
+def from_start(ctx: ProbeContext, path: str) -> Path:
     """A relative path begins in the folder where ComfyUI is started."""
-    return (v.target.folder or Path.cwd()) / path
+    return (ctx.target.folder or Path.cwd()) / path
 
 
-def data_folder(v: Visit, name: str) -> Path:
+def data_folder(ctx: ProbeContext, name: str) -> Path:
     """The folder "models", "output" or "user", wherever its flag has moved it."""
-    assert v.s.install is not None
-    given = v.s.given.get(f"--{name}-directory")
-    return from_start(v, given[0]) if given else Path(v.s.install.base, name)
+    assert ctx.s.install is not None
+    given = ctx.s.given.get(f"--{name}-directory")
+    return from_start(ctx, given[0]) if given else Path(ctx.s.install.base, name)
 
 
-def hub_path(v: Visit, name: str, *variables: str) -> Path:
+def hub_path(ctx: ProbeContext, name: str, *variables: str) -> Path:
     """What the first of these variables names, or else that name in huggingface_hub's own folder."""
-    env = v.target.env
+    env = ctx.target.env
     home = env.get("HF_HOME") or f"{env.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
     named = next(filter(None, map(env.get, variables)), f"{home}/{name}")
-    return from_start(v, expand(named, env))
+    return from_start(ctx, expand(named, env))

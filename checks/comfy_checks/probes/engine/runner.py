@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import os
 import signal
 import subprocess
@@ -20,6 +21,27 @@ from ...evidence.machine import Run
 from ..system.writable import python_temp
 
 _CACHES = ("TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TORCH_EXTENSIONS_DIR", "CUDA_CACHE_PATH")
+_ERROR_MODE_LOCK = threading.Lock()
+# SEM_FAILCRITICALERRORS and SEM_NOGPFAULTERRORBOX.
+_NO_ERROR_DIALOGS = 0x0001 | 0x0002
+
+
+class Cancelled(Exception):
+    """The caller set its `cancel` event, so the work was given up and has no result."""
+
+
+@contextlib.contextmanager
+def no_error_dialogs() -> Iterator[None]:
+    """Let a program that is started in this block end on a missing DLL or a crash, without a Windows dialog.
+
+    It inherits the error mode of the whole process, so that is put back as soon as it has started.
+    """
+    with contextlib.ExitStack() as stack:
+        if sys.platform == "win32":
+            stack.enter_context(_ERROR_MODE_LOCK)
+            set_mode = ctypes.windll.kernel32.SetErrorMode
+            stack.callback(set_mode, set_mode(_NO_ERROR_DIALOGS))
+        yield
 
 
 def tail(path: Path, count: int = 6) -> list[str]:
@@ -42,17 +64,21 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
 
 @dataclass
 class Runner:
+    """Runs programs with the variables `env`, each in a new folder under `scratch`."""
+
     env: Mapping[str, str]
     scratch: Path
     timeout: float
+    # The caller sets the first. The doctor sets the second after an error or Ctrl+C in another thread.
+    cancel: threading.Event = field(default_factory=threading.Event)
     stopped: threading.Event = field(default_factory=threading.Event)
-    _has_started: threading.Event = field(default_factory=threading.Event)
 
-    def give_way(self) -> None:
-        """Wait briefly for the first program to start. A busy thread would delay the one that starts it."""
-        self._has_started.wait(0.05)
-        # If none is coming, nobody waits a second time.
-        self._has_started.set()
+    def should_stop(self) -> bool:
+        return self.cancel.is_set() or self.stopped.is_set()
+
+    def raise_if_cancelled(self) -> None:
+        if self.cancel.is_set():
+            raise Cancelled
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -67,6 +93,7 @@ class Runner:
         advanced: Callable[[], bool] | None = None,
     ) -> Run:
         """Run a program to its end. The time limit starts again whenever `advanced` is true."""
+        self.raise_if_cancelled()
         folder = folder or self.folder()
         limit = timeout or self.timeout
         env = {
@@ -77,7 +104,7 @@ class Runner:
         }
         # A file, not a pipe: a grandchild that outlives its parent would hold a pipe open.
         printed = folder / "printed.txt"
-        with printed.open("wb") as sink:
+        with printed.open("wb") as sink, no_error_dialogs():
             try:
                 process = subprocess.Popen(
                     command,
@@ -92,8 +119,8 @@ class Runner:
                 return Run(command[0], error=getattr(error, "strerror", None) or str(error))
         deadline = time.monotonic() + limit
         try:
-            self._has_started.set()
             while process.poll() is None:
+                self.raise_if_cancelled()
                 if advanced and advanced():
                     deadline = time.monotonic() + limit
                 if time.monotonic() > deadline or self.stopped.is_set():
@@ -106,16 +133,14 @@ class Runner:
 
 
 @contextlib.contextmanager
-def open_runner(env: Mapping[str, str], timeout: float) -> Iterator[Runner]:
-    if sys.platform == "win32":
-        import ctypes
-
-        # Children inherit this: a missing DLL then ends the program and opens no dialog.
-        ctypes.windll.kernel32.SetErrorMode(0x0001 | 0x0002)
+def open_runner(
+    env: Mapping[str, str], timeout: float, cancel: threading.Event | None = None
+) -> Iterator[Runner]:
+    """Give a runner, and remove its folder afterwards. Setting `cancel` ends its programs and raises Cancelled."""
     with (
         unwinding_on_termination(),
         tempfile.TemporaryDirectory(
             prefix="comfy-checks-", dir=python_temp(env), ignore_cleanup_errors=True
         ) as scratch,
     ):
-        yield Runner(env, Path(scratch), timeout)
+        yield Runner(env, Path(scratch), timeout, cancel or threading.Event())

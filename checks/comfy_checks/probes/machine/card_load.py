@@ -7,7 +7,7 @@ from typing import Any, Literal
 import pynvml
 
 from ...evidence.machine import CardLoad
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from .nvml import ask, card_handles
 
 # A card at its power limit is working as designed, and the plain hardware slowdown also shows when clocks change.
@@ -47,5 +47,5 @@ def card_loads() -> list[CardLoad] | None:
         ask(pynvml.nvmlShutdown)
 
 
-def probe(v: Visit) -> None:
-    v.s.card_loads = card_loads()
+def probe(ctx: ProbeContext) -> None:
+    ctx.s.card_loads = card_loads()

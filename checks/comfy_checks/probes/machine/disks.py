@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...evidence.downloads import Disk
 from ..engine.named_paths import data_folder, hub_path
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 
 
 def _examine(disk: Disk) -> Disk:
@@ -21,14 +21,14 @@ def _examine(disk: Disk) -> Disk:
     return disk
 
 
-def probe(v: Visit) -> None:
-    s = v.s
+def probe(ctx: ProbeContext) -> None:
+    s = ctx.s
     if not (s.install and s.paths):
         return
     disks = [
         Disk("models", s.paths.models[0]),
-        Disk("output", str(data_folder(v, "output"))),
+        Disk("output", str(data_folder(ctx, "output"))),
         *([Disk("packages", s.python.site_packages)] if s.python else []),
-        Disk("hub", str(hub_path(v, "hub", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"))),
+        Disk("hub", str(hub_path(ctx, "hub", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"))),
     ]
     s.disks = list(map(_examine, disks))

@@ -13,7 +13,7 @@ from pathlib import Path
 from ...core.text import read_text, spellable
 from ...evidence.machine import Folder
 from ..engine.named_paths import from_start, home_of
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..install.pythons import prefix_of
 from ..system import windows
 from ..system.writable import TEMP_VARIABLES, can_create_in, python_temp, temp_folders
@@ -43,9 +43,9 @@ def _stale_locks(cache: Path) -> list[str]:
     return [str(lock) for lock in locks if time.time() - lock.stat().st_mtime > _LOCK_IS_STALE_AFTER]
 
 
-def _waits_on_lock_files(v: Visit) -> bool:
+def _waits_on_lock_files(ctx: ProbeContext) -> bool:
     """A newer torch lets the system lock the file, and leaves it behind after every build."""
-    prefix = v.target.python and prefix_of(v.target.python)
+    prefix = ctx.target.python and prefix_of(ctx.target.python)
     sites = [*prefix.glob("Lib/site-packages"), *prefix.glob("lib/python*/site-packages")] if prefix else []
     return not any("FileLock(" in (read_text(site / "torch/utils/cpp_extension.py") or "") for site in sites)
 
@@ -89,10 +89,10 @@ def _folders(env: Mapping[str, str]) -> list[Folder]:
     return [worst_temp, *map(_examine, folders)]
 
 
-def probe(v: Visit) -> None:
-    env = v.target.env
-    absolute = {name: str(from_start(v, env[name])) for name in _VARIABLES if env.get(name)}
-    v.s.folders = _folders({**env, **absolute})
-    if _waits_on_lock_files(v):
-        extensions = v.s.folders[-1]
+def probe(ctx: ProbeContext) -> None:
+    env = ctx.target.env
+    absolute = {name: str(from_start(ctx, env[name])) for name in _VARIABLES if env.get(name)}
+    ctx.s.folders = _folders({**env, **absolute})
+    if _waits_on_lock_files(ctx):
+        extensions = ctx.s.folders[-1]
         extensions.stale_locks = _stale_locks(Path(extensions.path))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...core.text import read_text
 from ...evidence.machine import Memory
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..system import windows
 
 
@@ -41,5 +41,5 @@ def parse_swaps(table: str) -> tuple[int, int]:
     return sum(size for zram, size in sizes if not zram), sum(size for zram, size in sizes if zram)
 
 
-def probe(v: Visit) -> None:
-    v.s.memory = _memory()
+def probe(ctx: ProbeContext) -> None:
+    ctx.s.memory = _memory()

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 import os
 import re
+import sys
+import urllib.request
 from collections.abc import Mapping
 from typing import Literal
 
 from ...evidence.downloads import Network, Proxy
 from ..engine.named_paths import from_start, hub_path
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..server.listeners import listening_ports
 
 _Serves = Literal["http", "https", "all"]
@@ -31,11 +33,9 @@ def _proxy(variable: str | None, serves: _Serves, address: str) -> Proxy:
 
 
 def _system_proxies() -> Mapping[str, str]:
-    if os.name != "nt":
-        return {}
-    import urllib.request
-
-    return dict(getattr(urllib.request, "getproxies_registry")())  # noqa: B009
+    if sys.platform == "win32":
+        return dict(urllib.request.getproxies_registry())
+    return {}
 
 
 def proxies(env: Mapping[str, str]) -> list[Proxy]:
@@ -50,12 +50,12 @@ def proxies(env: Mapping[str, str]) -> list[Proxy]:
     return [_proxy(names[serves], serves, env[names[serves]]) for serves in _SERVES if serves in names]
 
 
-def probe(v: Visit) -> None:
-    env = v.target.env
+def probe(ctx: ProbeContext) -> None:
+    env = ctx.target.env
     found = Network(proxies(env))
     local = [proxy for proxy in found.proxies if proxy.local_port]
     # WSL can reach a port of Windows that its own table does not list.
-    if local and not v.s.host.wsl and (ports := listening_ports()) is not None:
+    if local and not ctx.s.host.wsl and (ports := listening_ports()) is not None:
         for proxy in local:
             proxy.listening = proxy.local_port in ports
     for name in ("HF_ENDPOINT", "GITHUB_ENDPOINT"):
@@ -66,9 +66,9 @@ def probe(v: Visit) -> None:
         "SSL_CERT_FILE",
     ):
         if path := env.get(name):
-            exists = os.path.exists(from_start(v, path))  # noqa: PTH110
+            exists = os.path.exists(from_start(ctx, path))  # noqa: PTH110
             found.certificates[name] = None if exists else path
-    token = hub_path(v, "token", "HF_TOKEN_PATH")
+    token = hub_path(ctx, "token", "HF_TOKEN_PATH")
     found.token_file = str(token)
     found.has_token = bool(env.get("HF_TOKEN") or env.get("HUGGING_FACE_HUB_TOKEN")) or os.path.isfile(token)  # noqa: PTH113
-    v.s.network = found
+    ctx.s.network = found

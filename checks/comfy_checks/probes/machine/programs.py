@@ -6,17 +6,17 @@ import os
 import shutil
 
 from ...evidence.downloads import Programs
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 
 
-def probe(v: Visit) -> None:
-    env = v.target.env
+def probe(ctx: ProbeContext) -> None:
+    env = ctx.target.env
     folders = [env.get("PATH", "")]
-    if python := v.target.python:
+    if python := ctx.target.python:
         # Activating an environment puts its folder on PATH, and Windows looks beside python.exe first.
         folders += [str(python.parent), str(python.parent / "Library/bin")]
-    if os.name == "nt" and v.target.folder:
-        folders.append(str(v.target.folder))
+    if os.name == "nt" and ctx.target.folder:
+        folders.append(str(ctx.target.folder))
     path = os.pathsep.join(folders)
     git = env.get("GIT_PYTHON_GIT_EXECUTABLE") or "git"
-    v.s.programs = Programs(shutil.which(git, path=path), shutil.which("ffmpeg", path=path))
+    ctx.s.programs = Programs(shutil.which(git, path=path), shutil.which("ffmpeg", path=path))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...evidence.machine import StaleVariable
 from ..engine.named_paths import expand_percent
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..system import windows
 from .host import KEPT
 
@@ -33,9 +33,9 @@ def _stale(saved: Mapping[str, str], current: Mapping[str, str]) -> list[StaleVa
     return stale
 
 
-def probe(v: Visit) -> None:
-    set_by_launcher = v.target.launcher.env if v.target.launcher else {}
+def probe(ctx: ProbeContext) -> None:
+    set_by_launcher = ctx.target.launcher.env if ctx.target.launcher else {}
     # Signing in again would change nothing about a folder that the launcher adds to PATH or drops from it.
-    path = ";".join(env.get("PATH", "") for env in (os.environ, v.target.env))
+    path = ";".join(env.get("PATH", "") for env in (os.environ, ctx.target.env))
     stale = _stale(windows.saved_environment(), {**os.environ, "PATH": path})
-    v.s.stale_env = [one for one in stale if one.name == "PATH" or one.name not in set_by_launcher]
+    ctx.s.stale_env = [one for one in stale if one.name == "PATH" or one.name not in set_by_launcher]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 
 _NAMES = (
     "CUDA_LAUNCH_BLOCKING",
@@ -14,5 +14,5 @@ _NAMES = (
 )
 
 
-def probe(v: Visit) -> None:
-    v.s.switches = {name: v.target.env[name] for name in _NAMES if v.target.env.get(name)}
+def probe(ctx: ProbeContext) -> None:
+    ctx.s.switches = {name: ctx.target.env[name] for name in _NAMES if ctx.target.env.get(name)}

@@ -11,7 +11,7 @@ from typing import Literal
 
 from ...evidence.machine import Tool, Toolchain, Toolkit
 from ...evidence.snapshot import Snapshot
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..engine.runner import Runner
 from .cuda_tools import assemble, compile_cubin, examine
 
@@ -120,7 +120,7 @@ def _build_targets(s: Snapshot) -> list[int]:
     return [int(major + minor) for major, minor in listed] or ([s.cuda_arch] if s.cuda_arch else [])
 
 
-def probe(v: Visit) -> None:
-    site_packages = Path(v.s.python.site_packages) if v.s.python else None
-    runner = v.runner if v.thorough else None
-    v.s.toolchain = _toolchain(v.target.env, runner, site_packages, _build_targets(v.s))
+def probe(ctx: ProbeContext) -> None:
+    site_packages = Path(ctx.s.python.site_packages) if ctx.s.python else None
+    runner = ctx.runner if ctx.thorough else None
+    ctx.s.toolchain = _toolchain(ctx.target.env, runner, site_packages, _build_targets(ctx.s))

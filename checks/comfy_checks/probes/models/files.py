@@ -9,7 +9,7 @@ from pathlib import Path
 from ...evidence.contents import BadModel, Models
 from ...evidence.models import Misplaced, ModelKind
 from ...knowledge.loaders import FOLDERS, HOME_OF
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from .headers import IN_THE_CLOUD, PARTIAL, examine
 from .kinds import kind_of
 from .search import sought_in, usual_folder
@@ -111,9 +111,9 @@ def fault_of(path: Path) -> BadModel | None:
     return next(iter(models.bad), None)
 
 
-def probe(v: Visit) -> None:
-    if paths := v.s.paths:
-        v.s.models = examine_models(paths.models, paths.by_key)
-        v.s.models.sought = sought_in(v.s.log, paths) if v.s.log else []
-        found = (one for model in v.s.models.sought for one in model.found or ())
-        note_ties(paths, [*(v.s.models.misplaced or ()), *found])
+def probe(ctx: ProbeContext) -> None:
+    if paths := ctx.s.paths:
+        ctx.s.models = examine_models(paths.models, paths.by_key)
+        ctx.s.models.sought = sought_in(ctx.s.log, paths) if ctx.s.log else []
+        found = (one for model in ctx.s.models.sought for one in model.found or ())
+        note_ties(paths, [*(ctx.s.models.misplaced or ()), *found])

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from ...core.text import read_text
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from .nodes import folders_of, source_files
 
 _CALL = re.compile(r"""^[^#\n]*?\.(?:cuda\(\)|to\((?:device=)?["']cuda(?::0)?["'][,)])""", re.M)
@@ -23,8 +23,8 @@ def _first_call(pack: Path) -> str | None:
     return None
 
 
-def probe(v: Visit) -> None:
-    s = v.s
+def probe(ctx: ProbeContext) -> None:
+    s = ctx.s
     if s.nodes is not None:
         packs = folders_of(s, (pack.name for pack in s.nodes))
         s.cuda_calls = {pack.name: call for pack in packs if (call := _first_call(pack))}

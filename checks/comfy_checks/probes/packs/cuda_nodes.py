@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...core.text import read_text
 from ...evidence.install import CudaNode
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..system.python_source import parse_source
 from .nodes import node_folders, source_files
 
@@ -67,6 +67,6 @@ def find_cuda_nodes(folders: Sequence[str]) -> list[CudaNode] | None:
     return None if packs is None else list(filter(None, map(_examine, packs)))
 
 
-def probe(v: Visit) -> None:
-    if v.s.paths:
-        v.s.cuda_nodes = find_cuda_nodes(v.s.paths.nodes)
+def probe(ctx: ProbeContext) -> None:
+    if ctx.s.paths:
+        ctx.s.cuda_nodes = find_cuda_nodes(ctx.s.paths.nodes)

@@ -11,7 +11,7 @@ from ...analysis import manager
 from ...core.text import read_text
 from ...evidence.page import Manager
 from ..engine.named_paths import data_folder
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from .nodes import folders_of
 
 
@@ -32,11 +32,11 @@ def _read(found: Manager) -> Manager:
     return found
 
 
-def probe(v: Visit) -> None:
-    s = v.s
+def probe(ctx: ProbeContext) -> None:
+    s = ctx.s
     if not (s.install and s.nodes is not None):
         return
-    user = data_folder(v, "user")
+    user = data_folder(ctx, "user")
     protected = user / "__manager/config.ini"
     if manager.built_in(s):
         s.manager = _read(Manager("built-in", str(protected)))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...evidence.contents import NodePack, PackIdentity
 from ...evidence.snapshot import Snapshot
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..install.folders import unique
 from .pack_identity import read_identity
 from .requirement_files import Installed, read_requirements
@@ -65,8 +65,8 @@ def loadable_names(folders: Sequence[str], given: Mapping[str, list[str]]) -> li
     return sorted(name for name in names if _allowed(name, given) and not name.endswith(".disabled"))
 
 
-def probe(v: Visit) -> None:
-    s = v.s
+def probe(ctx: ProbeContext) -> None:
+    s = ctx.s
     if s.paths and (packs := node_folders(s.paths.nodes)) is not None:
         installed = Installed(s.python) if s.python else None
         s.nodes = [_examine(pack, installed) for pack in packs if _allowed(pack.name, s.given)]

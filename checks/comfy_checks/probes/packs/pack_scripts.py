@@ -11,7 +11,7 @@ from pathlib import Path
 from ...core.text import read_text
 from ...evidence.page import PackScripts
 from ..comfyui.frontend import size_of
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from .nodes import folders_of
 
 # A larger script is a bundled library, which registers and imports nothing of ComfyUI's.
@@ -53,8 +53,8 @@ def _examine(pack: Path, web: Path, served: Path) -> PackScripts:
     return PackScripts(pack.name, sorted(names), sorted(missing))
 
 
-def probe(v: Visit) -> None:
-    s = v.s
+def probe(ctx: ProbeContext) -> None:
+    s = ctx.s
     if s.frontend and s.nodes is not None:
         packs, served = (
             folders_of(s, (pack.name for pack in s.nodes if pack.has_init)),

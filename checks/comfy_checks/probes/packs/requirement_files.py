@@ -20,6 +20,11 @@ from ...evidence.install import Interpreter
 from ..comfyui.git import repository
 from ..python.packages import installed_from
 
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
 _INCLUDE = re.compile(r"""(?:-r|--requirement)[\s=]*["']?(.+?)["']?""")
 _OWN_INDEX = re.compile(r"(?:^|\s)(?:-[if]|--(?:extra-)?index-url|--find-links)")
 # pip takes the first word that starts with a hyphen, and all after it, for options.
@@ -74,11 +79,6 @@ def _lines(file: Path, seen: set[str]) -> Iterator[_Line]:
 
 
 def read_pyproject(file: Path) -> dict[str, Any] | None:
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-
     if (text := read_text(file)) is None:
         return None
     try:

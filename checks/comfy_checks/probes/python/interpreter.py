@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ...core.errors import InputError
@@ -11,29 +10,23 @@ from ...core.i18n import _
 from ...evidence.contents import PackageFiles
 from ...evidence.install import Interpreter
 from ...evidence.journal import History
+from ..comfyui.source import read_source
 from ..engine.comfy_jobs import FLAG_JOBS, child_for, request_for, with_parser
 from ..engine.jobs import Job
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..system import windows
+from .packages import missing_base_python, numpy_bound, optional_packages
 
 _DESCRIBE = "python_probe.describe"
 _FILES = "files_probe.examine"
 
 
-def probe(visit: Visit) -> None:
-    s, target = visit.s, visit.target
+def probe(ctx: ProbeContext) -> None:
+    s, target = ctx.s, ctx.target
     jobs: list[Job] = [(_DESCRIBE, [])] if target.python else []
     jobs += FLAG_JOBS if target.root else []
-    jobs += [(_FILES, [_DESCRIBE])] if target.python and "package_files" in visit.parts else []
-    # Nearly every other probe waits for this one, so the child starts before anything more is imported or read.
-    with ThreadPoolExecutor(1) as pool:
-        asked = pool.submit(child_for(target, visit.runner).ask, jobs, request_for(target))
-        visit.runner.give_way()
-        from ..comfyui.source import read_source
-        from .packages import missing_base_python, numpy_bound, optional_packages
-
-        source = read_source(target.root) if target.root else None
-    answers = asked.result()
+    jobs += [(_FILES, [_DESCRIBE])] if target.python and "package_files" in ctx.parts else []
+    answers = child_for(target, ctx.runner).ask(jobs, request_for(target))
     s.python = answers.get(_DESCRIBE, Interpreter)
     if s.python:
         s.python.vc_runtime = windows.vc_runtime(Path(s.python.home))
@@ -46,8 +39,8 @@ def probe(visit: Visit) -> None:
         raise InputError(_("{path} is not a working Python: {reason}", path=target.python, reason=reason))
     elif target.python:
         s.broken_python, s.missing_base_python = str(target.python), missing_base_python(target.python)
-    if s.install and target.root and source:
-        s.facts, s.flags = with_parser(source, target.launch.args, answers)
+    if s.install and target.root:
+        s.facts, s.flags = with_parser(read_source(target.root), target.launch.args, answers)
         s.flags = None if s.launch.unread else s.flags
         s.optional_packages = optional_packages(target.root)
         s.unlocked_to = History(s.install).note("gate")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...core.text import decode, read_text
 from ...evidence.install import KitchenEdit
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..system.python_source import parse_source
 
 
@@ -67,6 +67,6 @@ def find_edits(site_packages: Path) -> list[KitchenEdit] | None:
     ]
 
 
-def probe(v: Visit) -> None:
-    if v.s.python:
-        v.s.kitchen_edits = find_edits(Path(v.s.python.site_packages))
+def probe(ctx: ProbeContext) -> None:
+    if ctx.s.python:
+        ctx.s.kitchen_edits = find_edits(Path(ctx.s.python.site_packages))

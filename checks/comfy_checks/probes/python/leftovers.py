@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 
 
 def _leftovers(site_packages: Path) -> list[str] | None:
@@ -19,6 +19,6 @@ def _leftovers(site_packages: Path) -> list[str] | None:
         return None
 
 
-def probe(v: Visit) -> None:
-    if v.s.python:
-        v.s.pip_leftovers = _leftovers(Path(v.s.python.site_packages))
+def probe(ctx: ProbeContext) -> None:
+    if ctx.s.python:
+        ctx.s.pip_leftovers = _leftovers(Path(ctx.s.python.site_packages))

@@ -18,7 +18,7 @@ from ...evidence.live import VRAM_BUDGET, VRAM_NEEDED, Live, Operation, Overflow
 from ...evidence.snapshot import Snapshot
 from ..engine.comfy_jobs import child_for, request_for
 from ..engine.jobs import Answers
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..engine.runner import Runner
 from ..install import Target
 
@@ -91,10 +91,10 @@ def _possible(s: Snapshot, job: str) -> bool:
     return s.triton is not None or job not in ("live_triton.kernel", "live_torch.compiled")
 
 
-def probe(visit: Visit) -> None:
+def probe(ctx: ProbeContext) -> None:
     """Fill in `s.live`. The other probes have run, and tell what is worth trying."""
-    s = visit.s
-    jobs = [job for job, (part, _doing) in _JOBS.items() if part in visit.parts and _possible(s, job)]
+    s = ctx.s
+    jobs = [job for job, (part, _doing) in _JOBS.items() if part in ctx.parts and _possible(s, job)]
     if not jobs:
         return
     gpu = s.gpu if s.torch_gpus and s.torch_gpus.gpus and not s.on_cpu else None
@@ -103,7 +103,7 @@ def probe(visit: Visit) -> None:
         s.live = Live("cuda", gpu.name, gpu.total - gpu.used)
         return
     arch = s.triton and s.triton.arch
-    s.live, failures = _run(visit.target, visit.runner, jobs, visit.progress, cpu=gpu is None, arch=arch)
+    s.live, failures = _run(ctx.target, ctx.runner, jobs, ctx.progress, cpu=gpu is None, arch=arch)
     s.failures.update(failures)
 
 

@@ -6,13 +6,13 @@ from ...analysis.dependencies import closure, comfyui_conflicts
 from ...analysis.requirements import comfyui_requirements, module_of
 from ...core.text import last_lines
 from ..engine.comfy_jobs import child_for
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 
 _JOB = "import_probe.load"
 
 
-def probe(visit: Visit) -> None:
-    s, files = visit.s, visit.s.package_files
+def probe(ctx: ProbeContext) -> None:
+    s, files = ctx.s, ctx.s.package_files
     suspects = {conflict.owner for conflict in comfyui_conflicts(s)}
     suspects |= {*files.missing, *files.foreign} if files else set()
     modules = {}
@@ -24,7 +24,7 @@ def probe(visit: Visit) -> None:
             modules[name] = module_of(name)
     errors: dict[str, str] | None = {}
     if modules:
-        answers = child_for(visit.target, visit.runner).ask([(_JOB, [])], {"modules": modules})
+        answers = child_for(ctx.target, ctx.runner).ask([(_JOB, [])], {"modules": modules})
         errors = answers.results.get(_JOB)
         s.failures.update(answers.failures)
     if errors is not None:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from ...evidence.install import CBuild, Failure, PtxasLookup, Triton
 from ..engine.comfy_jobs import child_for
 from ..engine.jobs import Child
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 from ..machine.cuda_tools import assemble, examine
 
 _LOAD = "triton_probe.load"
@@ -41,6 +41,8 @@ def examine_triton(
     return triton, answers.failures
 
 
-def probe(v: Visit) -> None:
-    v.s.triton, failures = examine_triton(child_for(v.target, v.runner), v.target.env, v.s.cuda_arch)
-    v.s.failures.update(failures)
+def probe(ctx: ProbeContext) -> None:
+    ctx.s.triton, failures = examine_triton(
+        child_for(ctx.target, ctx.runner), ctx.target.env, ctx.s.cuda_arch
+    )
+    ctx.s.failures.update(failures)

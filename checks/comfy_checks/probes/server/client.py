@@ -91,6 +91,7 @@ def as_json(server: Server, body: bytes) -> Any:
 def _connection(server: Server, timeout: float) -> http.client.HTTPConnection:
     if not server.tls:
         return http.client.HTTPConnection(server.host, server.port, timeout=timeout)
+    # Some Pythons lack it, and can still use plain HTTP.
     import ssl
 
     context = ssl.create_default_context()

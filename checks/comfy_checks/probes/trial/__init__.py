@@ -42,7 +42,7 @@ class Started:
 
     def over(self) -> bool:
         """The process has ended, or the doctor is being stopped."""
-        return self.process is None or self.process.poll() is not None or self.runner.stopped.is_set()
+        return self.process is None or self.process.poll() is not None or self.runner.should_stop()
 
     def stop(self, waited: float) -> Stop:
         """Where the process ended, or if it still runs, where it has stalled."""
@@ -187,4 +187,6 @@ def trial_start(
             started.trial.obstacle = getattr(error, "strerror", None) or str(error)
         else:
             started.wait_for(dataclasses.replace(server, pid=started.process.pid))
+        runner.raise_if_cancelled()
         yield started
+        runner.raise_if_cancelled()

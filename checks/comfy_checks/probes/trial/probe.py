@@ -15,7 +15,7 @@ from ...core.text import last_lines
 from ...evidence.install import Backend
 from ...evidence.log import LogDigest
 from ...evidence.trial import Answering, PackLoad, Trial
-from ..engine.probe import LogReader, Visit
+from ..engine.probe import LogReader, ProbeContext
 from ..python import torch_import
 from ..server.client import SIZE_LIMIT, Server, ServerError, exchange, find_server
 from . import Started, trial_start
@@ -62,9 +62,9 @@ def _backends(printed: str) -> dict[str, Backend]:
     return dict(sorted(backends.items()))
 
 
-def _ask(v: Visit, server: Server, read: LogReader) -> Trial:
+def _ask(ctx: ProbeContext, server: Server, read: LogReader) -> Trial:
     answers = Answering(server.port, server.pid or 0)
-    trial, limit, stopped = Trial(running=answers), min(v.runner.timeout, 20), v.runner.stopped.is_set
+    trial, limit, stopped = Trial(running=answers), min(ctx.runner.timeout, 20), ctx.runner.should_stop
     try:
         stats = server.get("/system_stats", limit, give_up=stopped)
         answers.args = clean_flags(list(map(str, stats["system"]["argv"][1:])))[0]
@@ -105,32 +105,32 @@ def load_page(started: Started, server: Server) -> None:
             pack.caught += [error for error in caught_errors(printed) if error not in pack.caught]
 
 
-def _trial(v: Visit, read: LogReader) -> Trial:
-    if server := find_server(v.target):
-        v.progress(_("Asking the ComfyUI that is running"))
-        return _ask(v, server, read)
+def _trial(ctx: ProbeContext, read: LogReader) -> Trial:
+    if server := find_server(ctx.target):
+        ctx.progress(_("Asking the ComfyUI that is running"))
+        return _ask(ctx, server, read)
 
     def on_pack(name: str) -> None:
-        v.progress(_("Trial start: loading {name}", name=name))
+        ctx.progress(_("Trial start: loading {name}", name=name))
 
-    if not v.s.start_asked:
-        v.progress(_("Starting ComfyUI for a trial, with no node pack"))
-    with trial_start(v.target, v.runner, None if v.s.start_asked else [], on_pack) as started:
+    if not ctx.s.start_asked:
+        ctx.progress(_("Starting ComfyUI for a trial, with no node pack"))
+    with trial_start(ctx.target, ctx.runner, None if ctx.s.start_asked else [], on_pack) as started:
         trial = started.trial
         if started.server:
             load_page(started, started.server)
-            if v.workflow and not v.workflow.server:
-                v.workflow.ask_trial(started.server, v.runner.timeout)
+            if ctx.workflow and not ctx.workflow.server:
+                ctx.workflow.ask_trial(started.server, ctx.runner.timeout)
         trial.log, trial.backends = printed_log(started, read), _backends(started.record.printed(0, 65536))
         if started.server:
             with contextlib.suppress(ServerError):
-                trial.run = run_workflow(started, WITHOUT_A_MODEL, v.runner.timeout)
+                trial.run = run_workflow(started, WITHOUT_A_MODEL, ctx.runner.timeout)
             # Node packs may have changed the libraries, so after them those are imported afresh.
-            if "torch" in v.parts and not v.s.start_asked:
-                answers = started.run_jobs(torch_import.jobs_for(v))
-                torch_import.take_from_trial(v, answers, started.record.torch_noise)
+            if "torch" in ctx.parts and not ctx.s.start_asked:
+                answers = started.run_jobs(torch_import.jobs_for(ctx))
+                torch_import.take_from_trial(ctx, answers, started.record.torch_noise)
     return trial
 
 
-def probe(v: Visit) -> None:
-    v.s.trial = _trial(v, v.read_log)
+def probe(ctx: ProbeContext) -> None:
+    ctx.s.trial = _trial(ctx, ctx.read_log)

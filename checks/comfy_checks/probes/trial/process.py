@@ -13,6 +13,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
+from ..engine.runner import no_error_dialogs
+
 MARK = "COMFY_CHECKS_TRIAL"
 
 
@@ -79,16 +81,18 @@ def contained(
 ) -> Iterator[subprocess.Popen[bytes]]:
     """`mark` is unique to this start. Raises OSError or ValueError if the program cannot be started."""
     # Its input stays open and empty, so that a node pack which asks a question waits as in a real start.
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.PIPE,
-        stdout=sink,
-        stderr=subprocess.STDOUT,
-        cwd=folder,
-        env={**env, MARK: mark},
-        start_new_session=True,
-        creationflags=_FLAGS,
-    ) as process:
+    with no_error_dialogs():
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=sink,
+            stderr=subprocess.STDOUT,
+            cwd=folder,
+            env={**env, MARK: mark},
+            start_new_session=True,
+            creationflags=_FLAGS,
+        )
+    with process:
         try:
             with _family(process, mark):
                 yield process

@@ -8,12 +8,12 @@ from ...evidence.models import Identity, LoraFit
 from ...evidence.workflow import Workflow
 from ...knowledge.loaders import FOLDER_OF, FOLDERS
 from ..engine.comfy_jobs import child_for
-from ..engine.probe import Visit
+from ..engine.probe import ProbeContext
 
 _JOB = "model_probe.identify"
 
 
-def identify_models(v: Visit, workflow: Workflow) -> None:
+def identify_models(ctx: ProbeContext, workflow: Workflow) -> None:
     """This imports torch, so it is left out unless a header can be compared with something."""
     models = workflow.models or []
     readable = {
@@ -30,17 +30,17 @@ def identify_models(v: Visit, workflow: Workflow) -> None:
         for index, model in readable.items()
         if model.kind != "lora" and (index in paired or model.folder == "checkpoints")
     ]
-    if not (files and v.thorough and v.target.python):
+    if not (files and ctx.thorough and ctx.target.python):
         return
     loras = [one for one in pairings if one.role == "lora"]
-    v.progress(_("Identifying the models from their headers"))
+    ctx.progress(_("Identifying the models from their headers"))
     request = {
-        "root": str(v.target.root),
+        "root": str(ctx.target.root),
         "files": [(model.folder, model.path) for model in files],
         "loras": [(models[one.part].path, models[one.model].path) for one in loras],
     }
-    answers = child_for(v.target, v.runner).ask([(_JOB, [])], request)
-    v.s.failures.update(answers.failures)
+    answers = child_for(ctx.target, ctx.runner).ask([(_JOB, [])], request)
+    ctx.s.failures.update(answers.failures)
     if result := answers.results.get(_JOB):
         for model, found in zip(files, result["files"], strict=True):
             model.identity = found and build(Identity, found)
