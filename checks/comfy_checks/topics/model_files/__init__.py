@@ -1,1 +1,1 @@
-"""Checks and log signatures of the model-files article."""
+"""Damaged, missing and mismatched model files."""

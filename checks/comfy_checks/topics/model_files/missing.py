@@ -1,0 +1,192 @@
+"""ComfyUI or a node pack cannot find a model file."""
+
+from __future__ import annotations
+
+from ...advice.missing_models import advice, describe, repairable
+from ...core.i18n import N_, _
+from ...core.skip import NotApplicable, need
+from ...evidence.models import Lookalike, MissingModel
+from ...evidence.snapshot import Snapshot
+from ...logs.patterns import comfyui, frontend, text
+from ...logs.signature import GENERAL, Signature, raised_in
+from ..examples import fault, there
+from ..log_advice import ABSENT, raised_in_pack, run_error_says
+from ..registry import Result, check
+from .reading import LOADING, MODELS, READING, examined_models
+
+
+@check(
+    "models.found",
+    N_("The models that the log calls missing are there"),
+    "model-file",
+    section="not-in-list",
+    needs=("install", "paths", "models"),
+    explains=("model-missing", "model-path-empty"),
+    same=("file",),
+)
+def found(s: Snapshot) -> Result:
+    """Searches the model folders for each file that the log names, and for files with nearly that name."""
+    sought = need(examined_models(s).sought or None, _("No log calls a model missing."), NotApplicable)
+    missing = [model for model in sought if not (model.found and model.found[0].difference == "there")]
+    if not missing:
+        return Result("pass", _("Those files are there now."), [model.name for model in sought])
+    return Result(
+        "warn",
+        _("A workflow asked for a model that ComfyUI does not list."),
+        [line for model in missing for line in describe(model)],
+        _("A workflow that loads one of them stops. Other workflows still run."),
+        advice(missing),
+        subjects=[model.name for model in missing],
+        # The repair reads the install's latest log, and no other.
+        repair="move-models" if s.log_found and repairable(s, missing) else None,
+    )
+
+
+_PUT_BACK = N_(
+    "Put the file in the right folder under models, refresh the page, and choose it again in the "
+    "node. If it is kept elsewhere, check extra_model_paths.yaml."
+)
+_COMPARE_FILES = N_(
+    "The pack's page says which files it needs and in which folder. Compare that with what is there."
+)
+_A_MODEL = (
+    r"\b(?:models?|checkpoints?|ckpts?|weights|lora|vae|tokenizer|controlnet)(?:\b|_(?:path|dir|file))"
+    r"|\.(?:safetensors|sft|pth?|onnx|gguf|bin|engine)\b|config\.(?:json|yaml)|模型"
+)
+# transformers and diffusers take a folder that is not there for the name of a repository.
+_NO_MODEL = (
+    r"\bno (?:\w+ ){0,3}(?:models?|checkpoints?|weights)(?: \w+){0,2} found|please download|Repo id must"
+    r"|\bmissing \w+ model|Incorrect path_or_model_id|is not a local folder|Can't load (?:\w+ ){1,3}for '|Unrecognized model in"
+)
+_IN_LOADER = rf"{LOADING}|:from_pretrained|\nnode [^\n]*(?:Model\w*Loader|Load\w*Model)"
+
+
+SIGNATURES = (
+    Signature(
+        "model-missing",
+        "model-file",
+        N_("The workflow names a model file that ComfyUI cannot find."),
+        _PUT_BACK,
+        comfyui("Model in folder '{}' with filename '{file}' not found", file=".{0,400}?")
+        + comfyui(
+            "Value not in list{input}{file}{not_in}",
+            input=".{0,400}?(?<!'): ?'",
+            file=r".{1,400}?\.(?:safetensors|sft|ckpt|pth?|bin|gguf|onnx)",
+            not_in="' not in",
+        )
+        + frontend(
+            "When loading the graph, the following models were not found",
+            "^{Missing Models$|This workflow is missing models}",
+            "is missing a required model file",
+            "required {model is|models are} missing",
+            "{加载图表时，未找到以下模型|此工作流缺少模型|缺失模型$|个所需模型}",
+        )
+        + text("No such file or directory: {}{file}")
+        + text("no file named {} found in directory", "does not appear to have a file named")
+        + text("NO_SUCHFILE : Load model from", "{IPAdapter|ClipVision} model not found"),
+        ("Value not in list: ckpt_name: 'example.safetensors' not in []",),
+        samples=(
+            "FileNotFoundError: Model in folder 'vae' with filename 'example.safetensors' not found.",
+            'FileNotFoundError: No such file or directory: "models/vae/example.safetensors"',
+            "OSError: Error no file named pytorch_model.bin, model.safetensors found in directory models/example.",
+            "OSError: models/example does not appear to have a file named config.json.",
+            "[ONNXRuntimeError] : 3 : NO_SUCHFILE : Load model from example.onnx failed",
+            "Exception: IPAdapter model not found.",
+            "Exception: ClipVision model not found.",
+            "Missing Models\nWhen loading the graph, the following models were not found",
+            "This workflow is missing models\n1 required model is missing\n2 required models are missing",
+            "Load VAE is missing a required model file.",
+            "缺失模型\n加载图表时，未找到以下模型\n此工作流缺少模型\n缺少 2 个所需模型",
+        ),
+        items="Value not in list",
+        subjects=("node_pack", "file"),
+        section="not-in-list",
+    ),
+    Signature(
+        "model-path-empty",
+        "model-file",
+        N_("A loader most likely did not find the model file that it was asked for."),
+        _PUT_BACK,
+        text(
+            "'NoneType' object has no attribute 'lower'",
+            "os.PathLike {object|or integer}, not NoneType",
+        ),
+        (),
+        samples=raised_in(
+            "execution.py:execute nodes.py:load_lora",
+            "AttributeError: 'NoneType' object has no attribute 'lower'",
+            "TypeError: expected str, bytes or os.PathLike object, not NoneType",
+            "TypeError: stat: path should be string, bytes, os.PathLike or integer, not NoneType",
+        ),
+        within=rf"{READING}|{_IN_LOADER}|\nnode [^\n]*Loader|^[^\n]*(?:load|tokenizer)",
+        section="not-in-list",
+    ),
+    Signature(
+        "model-folder-incomplete",
+        "model-file",
+        N_("A node pack most likely lacks a file of its model."),
+        _COMPARE_FILES,
+        (),
+        (),
+        samples=(
+            *raised_in(
+                "execution.py:execute custom_nodes/example/nodes.py:run",
+                "FileNotFoundError: [Errno 2] No such file or directory: 'models/example/labels.csv'",
+            ),
+            *raised_in_pack(
+                "Exception: The depth model does not exist",
+                "ValueError: Could not find example.pth",
+                "ValueError: No upscale models found",
+                "ValueError: 找不到模型",
+                "HFValidationError: Repo id must be in the form 'repo_name' or 'namespace/repo_name': 'D:/example'",
+            ),
+            *raised_in("execution.py:execute custom_nodes/a/b.py:load_model", "FileNotFoundError: a.txt"),
+            *raised_in("execution.py:execute insightface/app/face_analysis.py:__init__", "AssertionError"),
+        ),
+        rank=GENERAL,
+        structural=True,
+        # InsightFace, like many loaders, asserts without a message that its model is there.
+        within=r"insightface/app/face_analysis\.py:__init__\nnode [^\n]*\n[^\n]*\nraised (?:AssertionError)?\nended run"
+        r"|^AssertionError\n[\s\S]*(?:insight_?face|load)[\s\S]*\nraised AssertionError\nended run"
+        rf"|{run_error_says(_A_MODEL, ABSENT)}|{run_error_says(_NO_MODEL)}"
+        rf"|(?:{_IN_LOADER})[\s\S]*\nraised FileNotFoundError\nended run",
+        unless=r"^[^\n]*(?:\b(?:module|package|keys?|attribute|faces?|node)\b(?![\\/])|WinError 2\][^:\n]*\n)"
+        r"|\nraised ImportError",
+        section="not-in-list",
+    ),
+    Signature(
+        "model-unreadable",
+        "model-file",
+        N_("A node could not read its model. Most likely a file is absent or incomplete."),
+        _COMPARE_FILES,
+        (),
+        (),
+        samples=(
+            *raised_in_pack("Exception: Failed to load the example model"),
+            *raised_in(
+                "execution.py:execute custom_nodes/a/b.py:load_model", "BadZipFile: File is not a zip file"
+            ),
+        ),
+        rank=GENERAL,
+        structural=True,
+        # After a colon a pack repeats the error that it caught, which may be anything.
+        within=run_error_says(
+            r"(?:failed to|not|unable to|error) load(?:ing)? [\w -]{0,40}(?:model|checkpoint)(?:\.?\n| from file)"
+        )
+        + r"|^[^\n]*(?:not a zip file|EOF while parsing|expected `|Unterminated|valid JSON|Expecting value)"
+        rf"[\s\S]*(?:{_IN_LOADER})[\s\S]*\nended run",
+        section="not-in-list",
+    ),
+)
+
+
+def with_a_rejected_model(s: Snapshot) -> None:
+    model = MissingModel("example.safetensors", folder="checkpoints", directory=MODELS + r"\checkpoints")
+    model.found = [Lookalike(MODELS + r"\checkpoints\example.safetensors", "there", model.name)]
+    there(s.models).sought = [model]
+
+
+@fault("models.found", "warn", setup=with_a_rejected_model)
+def in_a_subfolder(s: Snapshot) -> None:
+    name = r"sdxl\example.safetensors"
+    there(s.models).sought[0].found = [Lookalike(rf"{MODELS}\checkpoints\{name}", "subfolder", name)]

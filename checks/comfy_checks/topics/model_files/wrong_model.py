@@ -1,0 +1,237 @@
+"""Models that do not belong together, or a file in the wrong loader. workflow.matching is their check."""
+
+from __future__ import annotations
+
+from ...core.i18n import N_
+from ...logs.patterns import comfyui, text
+from ...logs.signature import GENERAL, SYMPTOM, Signature, raised_in
+from ..log_advice import SAMPLER, WORKFLOW_OFFER, raised_in_pack, run_error_says
+from .reading import LOADING
+
+_CHECK_LOADERS = N_(
+    "Check each loader's file and type against the model's page. A very new model needs a newer ComfyUI."
+)
+_SIZES = N_("Two pieces of data in this run have sizes that do not fit. The message does not say which.")
+_ONE_FAMILY = N_(
+    "Check that all models and the empty latent are for one model family. If they are, try the width, "
+    "height and frame count of the model's own example: many models take only certain sizes."
+)
+
+
+SIGNATURES = (
+    Signature(
+        "model-refused",
+        "model-mismatch",
+        N_("A node says that this model is not of the kind that it works with."),
+        _CHECK_LOADERS,
+        (),
+        (),
+        samples=raised_in_pack(
+            "ValueError: Unsupported model type: example",
+            "ValueError: This node only works with SDXL models",
+            "ValueError: Cannot load from models/example because the following keys are missing:",
+            "ValueError: Trying to set a tensor of shape torch.Size([8]) in weight",
+        ),
+        rank=GENERAL,
+        structural=True,
+        within=run_error_says(
+            r"(?:unsupported|unknown|invalid|wrong|incompatible|not a valid) (?:[\w.-]+ ){0,2}(?:model|checkpoint|lora)\b(?! IR)"
+            r"|(?:not a valid|is intended for) (?:SD|Flux)|\bSD ?1\.?5\b.*\bbut\b.*SDXL|SDXL.*\bbut\b.*\bSD ?1\.?5\b"
+            r"|only (?:works?|supports?|compatible)[\w ]{0,20} (?:SD|Flux|Wan)|not compatible with [\w. ]{0,30}(?:model|SD)"
+            r"|keys are missing|(?:missing|unexpected) key\(s\)|Trying to set a tensor of shape|Cannot load [^\n]* expected shape"
+        ),
+    ),
+    Signature(
+        "model-wrong-loader",
+        "model-mismatch",
+        N_("The loader does not find the kind of model it expects in this file."),
+        N_(
+            "Check which loader the model's page asks for: many files hold only a diffusion model, without "
+            "text encoder or VAE. A very new model needs a newer ComfyUI."
+        ),
+        comfyui(
+            "ERROR: Could not detect model type of: {}{file}",
+            "ERROR: Could not detect model type of:",
+            "ERROR UNSUPPORTED DIFFUSION MODEL",
+            "ERROR: clip input is invalid: None",
+            "ERROR: VAE is invalid: None",
+            "ERROR: {clip vision|controlnet} file is invalid",
+            "checkpoint does not contain controlnet or t2i adapter data",
+            "invalid style model",
+            "is out of range for the number of control types",
+        )
+        + text("Unexpected {|text model }architecture type in GGUF file"),
+        ("ERROR: Could not detect model type of: example.safetensors", "ERROR: clip input is invalid: None"),
+        samples=(
+            "ERROR UNSUPPORTED DIFFUSION MODEL example.safetensors",
+            "RuntimeError: ERROR: VAE is invalid: None",
+            "RuntimeError: ERROR: clip vision file is invalid and does not contain a valid vision model.",
+            "RuntimeError: ERROR: controlnet file is invalid and does not contain a valid controlnet model.",
+            "error checkpoint does not contain controlnet or t2i adapter data example.safetensors",
+            "Control type tile(6) is out of range for the number of control types(6) supported.",
+            "Exception: invalid style model example.safetensors",
+            "ValueError: Unexpected architecture type in GGUF file: 'llama'",
+            "ValueError: Unexpected text model architecture type in GGUF file: 'flux'",
+        ),
+        offers=(WORKFLOW_OFFER,),
+    ),
+    Signature(
+        "gguf-scaled-fp8",
+        "model-mismatch",
+        N_("A GGUF loader was given a scaled fp8 text encoder, which it cannot load."),
+        N_(
+            "Load that file with ComfyUI's own CLIP loader. If the other text encoder is a GGUF file, choose a "
+            "GGUF or fp16 version of this one."
+        ),
+        text("Mixing scaled FP8 with GGUF"),
+        ("NotImplementedError: Mixing scaled FP8 with GGUF is not supported!",),
+    ),
+    Signature(
+        "model-shapes",
+        "model-mismatch",
+        N_(
+            "Two parts of the workflow have sizes that do not fit, usually because they belong to different "
+            "model families."
+        ),
+        N_(
+            "Check that the text encoder and its type, the VAE, and every LoRA and ControlNet were made for "
+            "this model. If a loader fails on the right file, the model may need a newer ComfyUI. "
+            "Reinstalling packages does not help."
+        ),
+        text(
+            "mat1 and mat2 shapes cannot be multiplied",
+            "size mismatch for {word} copying a param",
+            "Error(s) in loading state_dict for",
+            "expected input[{}] to have {n} channels, but got",
+            "Given normalized_shape=[{}], expected input with shape",
+        )
+        + comfyui("y is None, did you try using a controlnet for SDXL on SD1"),
+        ("RuntimeError: mat1 and mat2 shapes cannot be multiplied (154x2048 and 768x320)",),
+        samples=(
+            "size mismatch for img_in.weight: copying a param with shape torch.Size([3072, 64]) from checkpoint",
+            "RuntimeError: Error(s) in loading state_dict for Flux:",
+            "expected input[1, 16, 128, 128] to have 4 channels, but got 16 channels instead",
+            "RuntimeError: Given normalized_shape=[3584], expected input with shape [*, 3584]",
+            "ValueError: y is None, did you try using a controlnet for SDXL on SD1?",
+        ),
+        offers=(WORKFLOW_OFFER,),
+    ),
+    Signature(
+        "tensor-sizes",
+        "model-mismatch",
+        _SIZES,
+        _ONE_FAMILY,
+        text(
+            "Sizes of tensors must match except in dimension",
+            "The size of tensor a ({n}) must match",
+            "doesn't match the broadcast shape",
+            "The expanded size of the tensor",
+            "size mismatch, got input",
+            "weight.T shapes cannot be multiplied",
+        ),
+        (
+            "RuntimeError: The size of tensor a (64) must match the size of tensor b (16) at non-singleton dimension 1",
+        ),
+        samples=(
+            "RuntimeError: Sizes of tensors must match except in dimension 1. Expected size 16 but got size 4",
+            "RuntimeError: output with shape [1, 4] doesn't match the broadcast shape [4, 4]",
+            "RuntimeError: The expanded size of the tensor (4) must match the existing size (16)",
+            "RuntimeError: size mismatch, got input (4), mat (4x16), vec (1)",
+            "RuntimeError: linear(): input and weight.T shapes cannot be multiplied (4x16 and 8x4)",
+        ),
+        rank=SYMPTOM,
+        unless="^ERROR lo",
+    ),
+    Signature(
+        "tensor-shape",
+        "model-mismatch",
+        _SIZES,
+        _ONE_FAMILY,
+        (),
+        (),
+        samples=raised_in(
+            "execution.py:execute nodes.py:common_ksampler comfy/ldm/flux/model.py:forward",
+            "RuntimeError: shape '[1, 16, 64]' is invalid for input of size 4096",
+            "ValueError: too many values to unpack (expected 4)",
+            "AttributeError: 'NoneType' object has no attribute 'shape'",
+        ),
+        rank=GENERAL,
+        structural=True,
+        # ComfyUI's own sampling and decoding fail like this on data that was made for another model.
+        within=r"^[^\n]*(?:invalid for input of size|values to unpack \(expected [345]|rearrange-reduction|Shape mismatch"
+        r"|too many indices|Expected size for|number of dim"
+        r"|Dimension out of range|Expected \dD|padded input size|Got \[[^\n]*expected|must be divisible)"
+        rf"[\s\S]*(?:{SAMPLER}|\nnode VAE(?:De|En)code\w*\n|/comfy/ldm/)[\s\S]*\nended run"
+        rf"|^[^\n]*'NoneType' object has no attribute '(?:shape|device)'[\s\S]*(?:{SAMPLER})[\s\S]*\nended run",
+        unless=r"\ncaller pack",
+    ),
+    Signature(
+        "model-part-absent",
+        "model-mismatch",
+        N_("A loader passed on nothing, most likely because its file does not hold this part of the model."),
+        N_("Check each loader's file and type against the model's page."),
+        text(
+            "'NoneType' object has no attribute '{method}'",
+            method="encode_image|tokenize|clone|copy|encode|decode|get_model_object|load_model|patcher",
+        ),
+        ("AttributeError: 'NoneType' object has no attribute 'tokenize'",),
+        rank=GENERAL,
+        # Only ComfyUI's models have the first of these. In a pack's code the others may be of anything.
+        unless=r"^(?![^\n]*'(?:encode_image|tokenize|get_model_object|patcher)'|[^\n]*'copy'[\s\S]*controlnet)"
+        r"(?:[^\n]*'copy'|[\s\S]*\nlast frame (?:library|pack))",
+    ),
+    Signature(
+        "encoder-part-absent",
+        "model-mismatch",
+        N_("The text encoder most likely belongs to another model family than this node expects."),
+        _CHECK_LOADERS,
+        (),
+        (),
+        samples=raised_in("execution.py:execute comfy_extras/nodes_flux.py:encode", "KeyError: 't5xxl'"),
+        structural=True,
+        # ComfyUI keeps a prompt's tokens under the name of each encoder.
+        within=r"^(?:[^\n]*(?:!!!|Error:) )?'(?:l|g|t5xxl|llama)'\n[\s\S]*\nended run",
+    ),
+    Signature(
+        "model-not-understood",
+        "model-mismatch",
+        N_("A loader could not make sense of its file. Most likely the file is another kind of model."),
+        _CHECK_LOADERS,
+        (),
+        (),
+        samples=(
+            *raised_in("execution.py:execute comfy/sd.py:load_clip", "KeyError: 'text_projection'"),
+            *raised_in(
+                "execution.py:execute nodes.py:load_controlnet",
+                "TypeError: 'NoneType' object is not iterable",
+            ),
+        ),
+        rank=GENERAL,
+        structural=True,
+        # A key that is absent in any loader, or any error in one of ComfyUI's own.
+        within=rf"^(?:[^\n]*!!! |KeyError: )?'[^\n]*'\n[\s\S]*(?:node [^\n]*Load(?:er|\w*(?:Model|Encoder))|{LOADING})[\s\S]*\nended run"
+        rf"|{LOADING}[\s\S]*\nended run\nlast frame comfyui"
+        r"|\nnode (?:Checkpoint|UNET|(?:Dual|Triple)?CLIP|CLIPVision|VAE|Lora|ControlNet|UpscaleModel|StyleModel)Loader"
+        r"(?:Simple|ModelOnly)?\n[\s\S]*\nended run\n.*\ncaller (?:executor|unknown)",
+        unless=r"^[^\n]*(?:memory|Errno|WinError|CUDA|device)|load_torch_file\nnode ",
+    ),
+    Signature(
+        "lora-mismatch",
+        "model-mismatch",
+        N_("Parts of a LoRA did not fit the model and were left out."),
+        N_(
+            "A few such lines are common. Hundreds, with a LoRA that has no effect, mean that it was made "
+            "for another model or needs a newer ComfyUI."
+        ),
+        comfyui("lora key not loaded:", "WARNING SHAPE MISMATCH {} WEIGHT NOT MERGED")
+        + text("ERROR {adapter} {word} {shape '|The size of tensor}", adapter="lora|lokr|loha"),
+        ("lora key not loaded: lora_unet_example.alpha",),
+        samples=(
+            "WARNING SHAPE MISMATCH diffusion_model.img_in.weight WEIGHT NOT MERGED",
+            "ERROR lora diffusion_model.img_in.weight shape '[3072, 64]' is invalid for input of size 393216",
+            "ERROR lokr diffusion_model.img_in.weight The size of tensor a (64) must match the size of tensor b (128)",
+        ),
+        weight="warning",
+        rank=GENERAL,
+    ),
+)
