@@ -1,22 +1,28 @@
-"""The size of the workflow's models against this machine's memory."""
+"""The workflow's models are larger than this machine's memory."""
 
 from __future__ import annotations
 
 from ...core.i18n import N_, _
-from ...core.sizes import gib
+from ...core.sizes import GIB, gib
 from ...core.skip import NotApplicable, Skip, need
 from ...core.text import first_few
 from ...evidence.models import UsedModel
 from ...evidence.snapshot import Snapshot
+from ..examples import fault, there
 from ..registry import Result, check
-from .given import MOST_LINES, answered, workflow
+from .given import (
+    MOST_LINES,
+    answered,
+    with_workflow,
+    workflow,
+)
 
 # The first NVIDIA architecture that computes in each format, as comfy/model_management.py has it.
 _FIRST_ARCH = {"bf16": 80, "fp8": 89, "nvfp4": 100}
 
 
 def sized_models(s: Snapshot) -> list[UsedModel]:
-    """Each file once, the largest first."""
+    """List the workflow's model files whose size is known, each once and the largest first."""
     models = answered(s, workflow(s).models)
     if not workflow(s).this_install:
         raise Skip(_("That server is not the examined install, so its memory and files are unknown."))
@@ -26,14 +32,14 @@ def sized_models(s: Snapshot) -> list[UsedModel]:
 
 
 def capacities(s: Snapshot) -> tuple[int | None, int]:
-    """VRAM and RAM. On the CPU, and on a Mac, there is no separate VRAM."""
+    """Return the sizes of VRAM and RAM. On the CPU, and on a Mac, there is no separate VRAM."""
     ram = need(s.memory, _("The RAM could not be read.")).ram
     if s.on_cpu or s.vendor == "apple":
         return None, ram
     return need(s.gpu.total if s.gpu else None, _("The card's VRAM is unknown.")), ram
 
 
-def _is_slow(s: Snapshot, model: UsedModel) -> bool:
+def _format_is_slow(s: Snapshot, model: UsedModel) -> bool:
     return bool(s.cuda_arch and not s.on_cpu and s.cuda_arch < _FIRST_ARCH.get(model.format or "", 0))
 
 
@@ -57,7 +63,7 @@ def memory(s: Snapshot) -> Result:
         *first_few(seen, MOST_LINES),
         _("Together {total}. This machine: {memory}.", total=gib(sum(sizes)), memory=have),
     ]
-    if slow := [model for model in models if _is_slow(s, model)]:
+    if slow := [model for model in models if _format_is_slow(s, model)]:
         formats = ", ".join(dict.fromkeys(model.format or "" for model in slow))
         seen.append(
             _("This card does not accelerate {formats}: such weights are converted for use.", formats=formats)
@@ -78,3 +84,9 @@ def memory(s: Snapshot) -> Result:
         "No model's file is larger than the memory. A run needs more, depending on its size and length."
     )
     return Result("info" if slow else "pass", summary, seen, subjects=[model.name for model in slow])
+
+
+@fault("workflow.memory", "info", setup=with_workflow)
+def larger_than_the_card(s: Snapshot) -> None:
+    model = there(there(s.workflow).models)[0]
+    model.size, model.format = int(22.2 * GIB), "bf16"

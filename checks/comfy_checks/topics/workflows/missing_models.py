@@ -1,4 +1,4 @@
-"""The workflow's models that ComfyUI does not list, or cannot load."""
+"""The workflow names models that ComfyUI does not list, or cannot load."""
 
 from __future__ import annotations
 
@@ -8,17 +8,25 @@ from ...core.i18n import N_, _, ngettext
 from ...core.skip import Skip
 from ...core.text import first_few
 from ...evidence.contents import PathsProblem
-from ...evidence.models import MissingModel
+from ...evidence.models import Lookalike, MissingModel
 from ...evidence.snapshot import Snapshot
+from ..examples import fault, there
 from ..registry import Result, check
-from .given import MOST_LINES, answered, require_packs, workflow
+from .given import (
+    MODELS,
+    MOST_LINES,
+    answered,
+    require_packs,
+    with_workflow,
+    workflow,
+)
 
 
 def _hiding_paths(s: Snapshot, missing: list[MissingModel]) -> list[PathsProblem]:
     """Find the mistakes in the extra model paths that may be why models are missing."""
     differences = [model.found[0].difference if model.found else "absent" for model in missing]
     problems = s.paths.problems if s.paths and workflow(s).this_install else []
-    # The folders that these two keep from ComfyUI were searched, so it is known whether a model lies there.
+    # Folders hidden by a wrong key or file name were searched, so a model that lies there is "unread".
     return [
         problem
         for problem in problems
@@ -49,18 +57,13 @@ def models(s: Snapshot) -> Result:
             )
         require_packs(s)
         return Result("pass", _("No model that the workflow names is missing."))
-    summary = [
-        *(
-            [ngettext("{count} model is missing.", "{count} models are missing.", len(missing))]
-            if missing
-            else []
-        ),
-        *(
-            [ngettext("{count} model file has a fault.", "{count} model files have a fault.", len(bad))]
-            if bad
-            else []
-        ),
-    ]
+    summary = []
+    if missing:
+        summary.append(ngettext("{count} model is missing.", "{count} models are missing.", len(missing)))
+    if bad:
+        summary.append(
+            ngettext("{count} model file has a fault.", "{count} model files have a fault.", len(bad))
+        )
     rejected = any(model.needed and model.loaded for model in missing)
     stops = any(file.kind not in MILD for file in bad)
     if rejected:
@@ -88,3 +91,11 @@ def models(s: Snapshot) -> Result:
         repair="move-models" if movable else None,
         repair_options=[("workflow", workflow(s).file)],
     )
+
+
+@fault("workflow.models", setup=with_workflow)
+def absent_models(s: Snapshot) -> None:
+    lora = MissingModel("style.safetensors", "LoraLoader", "loras", MODELS + r"\loras")
+    lora.found = [Lookalike(MODELS + r"\checkpoints\style (1).safetensors", "renamed")]
+    vae = MissingModel("ae.safetensors", "VAELoader", "vae", MODELS + r"\vae", found=[])
+    there(s.workflow).missing_models = [lora, vae]

@@ -1,4 +1,4 @@
-"""Nodes that need Triton, SageAttention or a compiler."""
+"""The workflow has nodes that need Triton, SageAttention or a compiler."""
 
 from __future__ import annotations
 
@@ -8,8 +8,14 @@ from ...core.i18n import N_, _
 from ...core.makers import download
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
+from ..examples import fault, there
 from ..registry import Result, check
-from .given import answered, require_packs, workflow
+from .given import (
+    answered,
+    require_packs,
+    with_workflow,
+    workflow,
+)
 
 _NAMES = {"triton": "Triton", "sageattention": "SageAttention", "toolkit": "CUDA Toolkit"}
 _PACKAGES = {"triton": TRITON_NAMES, "sageattention": ("sageattention",)}
@@ -56,3 +62,8 @@ def tools(s: Snapshot) -> Result:
         fix,
         subjects=[kind for need in absent for kind in needs[need]],
     )
+
+
+@fault("workflow.tools", setup=with_workflow)
+def sage_node_without_sage(s: Snapshot) -> None:
+    there(s.workflow).needs = {need: ["ExampleSageAttention"] for need in ("sageattention", "triton")}

@@ -1,9 +1,121 @@
-"""Messages about a workflow that ComfyUI cannot take."""
+"""ComfyUI or a node rejects one of the workflow's inputs."""
 
-from ...core.i18n import N_
+from __future__ import annotations
+
+from ...core.i18n import N_, _, ngettext
+from ...core.skip import Skip
+from ...core.text import first_few
+from ...evidence.snapshot import Snapshot
+from ...evidence.workflow import (
+    InputFault,
+    InvalidInput,
+)
 from ...logs.patterns import comfyui, frontend, text
 from ...logs.signature import EVERY_LINE, GENERAL, SPECIFIC, SYMPTOM, Signature, raised_in
+from ..examples import fault, there
 from ..log_advice import ABSENT, CORE_NODE, WORKFLOW_OFFER, WRONG_ARGUMENTS, raised_in_pack, run_error_says
+from ..registry import Result, check
+from .given import (
+    MOST_LINES,
+    answered,
+    not_judged,
+    require_packs,
+    with_workflow,
+    workflow,
+)
+
+_NODE_CHANGED = N_(
+    "A node has changed since the workflow was saved. Add it afresh, and set and connect it again."
+)
+# What was seen, and what to do about it.
+_FAULTS: dict[InputFault, tuple[str, str]] = {
+    "no-output": (
+        N_("No node saves or shows anything."),
+        N_("Add a Save or Preview node, or unmute the one that is there."),
+    ),
+    "loop": (N_("{node} is part of a loop of links."), N_("Remove one link of the loop.")),
+    "unlinked": (
+        N_("{node}: the required input {input} is missing."),
+        N_("Connect each required input. The node before it may be muted or bypassed."),
+    ),
+    "link-type": (N_("{node}: {input} takes {expected}, but is connected to {value}."), _NODE_CHANGED),
+    "choice": (
+        N_("{node}: this ComfyUI does not offer {value} for {input}."),
+        N_("Choose another value in the node, or get the pack or the newer ComfyUI that adds this one."),
+    ),
+    "empty": (
+        N_("{node}: nothing is chosen for {input}, and its list is empty."),
+        N_("Add a model or file of the kind that the node loads, press R in ComfyUI's page, and choose it."),
+    ),
+    "range": (N_("{node}: {input} is {value}, outside {expected}."), N_("Set a value within the limits.")),
+    "number": (N_("{node}: {input} is not a number."), _NODE_CHANGED),
+    "file": (
+        N_("{node}: the input file {value} is not there."),
+        N_("The author's files do not come with a workflow. Upload your own in that node."),
+    ),
+}
+
+
+def _name(found: InvalidInput) -> str:
+    return f"{found.node_type} #{found.node} {found.input}" + (f" ({found.value})" if found.value else "")
+
+
+def _describe(found: InvalidInput) -> str:
+    node, value = f"{found.node_type} #{found.node}", found.value or _("the saved value")
+    if found.fault == "file" and not found.value:
+        return _("{node}: its input file is not there.", node=node)
+    return _(_FAULTS[found.fault][0], node=node, input=found.input, value=value, expected=found.expected)
+
+
+@check(
+    "workflow.inputs",
+    N_("ComfyUI accepts the workflow's inputs"),
+    "workflow-invalid",
+    section="workflow-invalid",
+    needs=("workflow",),
+    explains=("input-invalid", "prompt-rejected", "model-type-unknown"),
+)
+def inputs(s: Snapshot) -> Result:
+    """Judges links, choices, numbers and input files of each node that leads to an output. Nothing is queued."""
+    invalid = sorted(answered(s, workflow(s).invalid), key=lambda found: not found.certain)
+    # A pack may add choices to ComfyUI's own nodes, as several do with samplers and schedulers.
+    doubts = [_name(one) for one in invalid if workflow(s).packs_left_out and one.fault == "choice"]
+    invalid = [one for one in invalid if not (doubts and one.fault == "choice")]
+    if not invalid and doubts:
+        raise Skip(not_judged(s, doubts))
+    if not invalid and (unseen := workflow(s).unseen_files):
+        raise Skip(
+            _(
+                "ComfyUI did not say whether it has these input files: {names}. No other input is missing or invalid.",
+                names=", ".join(first_few(unseen)),
+            )
+        )
+    if not invalid:
+        require_packs(s)
+        return Result("pass", _("No input of a loaded node is missing or invalid."))
+    if invalid[0].certain:
+        impact = _("ComfyUI runs no output that depends on one of them.")
+    else:
+        impact = _("ComfyUI rejects them, unless the node's pack checks its inputs in its own way.")
+    return Result(
+        "fail" if invalid[0].certain else "warn",
+        ngettext(
+            "{count} input is missing or invalid.", "{count} inputs are missing or invalid.", len(invalid)
+        ),
+        first_few([_describe(found) for found in invalid], MOST_LINES),
+        impact,
+        [
+            *dict.fromkeys(_(_FAULTS[found.fault][1]) for found in invalid),
+            *([not_judged(s, doubts)] if doubts else []),
+        ],
+        subjects=[
+            name
+            for found in invalid
+            for name in (found.node_type, found.fault in ("file", "choice") and found.value)
+            if name
+        ],
+    )
+
 
 _REJECTED = N_("ComfyUI rejected the workflow before it ran.")
 _NO_INPUT_FILE = N_("A picture or video that the workflow loads is absent, or cannot be read.")
@@ -13,119 +125,8 @@ _ADD_AGAIN = N_(
     "Refresh the page, delete the node and add it again. If the error stays, update its node pack."
 )
 
+
 SIGNATURES = (
-    Signature(
-        "node-not-found",
-        "missing-node",
-        N_("The workflow uses a node that this ComfyUI has not loaded."),
-        N_(
-            "Install its node pack with the Manager, and restart ComfyUI. If the pack is there already, "
-            "ComfyUI's console shows why it failed to load. If it is one of ComfyUI's own nodes, update ComfyUI."
-        ),
-        # The message names a node by its title. Its type follows in the details, if they were pasted.
-        comfyui(
-            "Node '{}' not found. The custom node may not be installed{details}{node}",
-            details=""".{0,400}?class_type["']: ["']""",
-            node="""[^"']{1,120}""",
-        )
-        + comfyui(
-            "Cannot execute because node {node} does not exist",
-            "Node '{node}' not found. The custom node may not be installed",
-            "^Node '{node}' not found.$",
-            "a node is missing the class_type property",
-            "has no class_type. The workflow may be corrupted",
-        )
-        + frontend(
-            "When loading the graph, the following node types were not found",
-            "^{Some Nodes Are Missing|Missing Node Packs|This workflow has missing nodes}",
-            "Some nodes are missing and need to be installed",
-            "Install missing packs to use this workflow",
-            "Workflow contains unsupported nodes",
-            "This workflow uses custom nodes you haven't installed yet",
-            "^Missing node: {node}",
-            "{该工作流含有缺失节点|缺失节点包|部分节点缺失，需要安装|请安装缺失的包以使用此工作流|工作流包含不支持的节点}",
-            "{该工作流包含您未安装的自定义节点|此工作流使用了未安装的自定义节点}",
-        )
-        + text(
-            "Missing Node Types{end}",
-            "{quote} node is not installed",
-            "{未找到以下节点类型|找不到以下节点类型}",
-            end="$|:",
-            quote="[\"']",
-        ),
-        (
-            "Cannot execute because node ExampleNode does not exist.",
-            "Install missing packs to use this workflow.",
-            "请安装缺失的包以使用此工作流。",
-        ),
-        samples=(
-            "Node 'Example' not found. The custom node may not be installed.",
-            "\"Node 'Title' not found. The custom node may not be installed.\", 'extra_info': {'class_type': 'Example'}",
-            "Node 'Example' not found.",
-            "Cannot execute because a node is missing the class_type property.",
-            "Node 'Title' has no class_type. The workflow may be corrupted or a custom node is missing.",
-            "Missing Node Types\nWhen loading the graph, the following node types were not found:",
-            "Some Nodes Are Missing",
-            "Exception: 'Example' node is not installed.",
-            "Missing Node Packs\nSome nodes are missing and need to be installed\nMissing node: Example",
-            "This workflow has missing nodes\nThis workflow uses custom nodes you haven't installed yet.",
-            "Workflow contains unsupported nodes (highlighted red).",
-            "该工作流含有缺失节点\n该工作流包含您未安装的自定义节点",
-            "缺失节点包\n部分节点缺失，需要安装\n此工作流使用了未安装的自定义节点。",
-            "工作流包含不支持的节点（红色突出显示）。",
-            "加载工作流时，未找到以下节点类型\n找不到以下节点类型",
-        ),
-        rank=GENERAL,
-        separate_by="node_pack",
-        instead=(
-            (r"\ncustom_nodes off|\nflags [^\n]*--disable-all-custom-nodes", "node-packs-off"),
-            (
-                r"\nflags [^\n]*--(?:disable-(?:api|partner)-nodes|offline|disabled-nodes-config)",
-                "node-hidden",
-            ),
-        ),
-        offers=(WORKFLOW_OFFER,),
-    ),
-    Signature(
-        "node-packs-off",
-        "missing-node",
-        N_(
-            "The workflow uses a node that is not loaded, and this ComfyUI was started without its node packs."
-        ),
-        N_(
-            "Remove --disable-all-custom-nodes from the launch flags, or name the pack's folder after "
-            "--whitelist-custom-nodes, and restart ComfyUI. Install the pack only if the node is still missing."
-        ),
-        (),
-        (),
-        samples=(
-            "Skipping loading of custom nodes\nNode 'Example' not found.",
-            "$ python main.py --disable-all-custom-nodes\nNode 'Example' not found.",
-        ),
-        offers=(WORKFLOW_OFFER,),
-    ),
-    Signature(
-        "node-hidden",
-        "missing-node",
-        N_("The workflow uses a node that is not loaded, and a launch flag hides some of ComfyUI's nodes."),
-        N_(
-            "If the node calls an online service, remove --disable-api-nodes, --disable-partner-nodes or "
-            "--offline and restart ComfyUI. With --disabled-nodes-config, look for the node in that file. "
-            "Otherwise install its node pack with the Manager, or update ComfyUI."
-        ),
-        (),
-        (),
-        samples=tuple(
-            f"- **Arguments:** main.py --{flag}\nNode 'Example' not found."
-            for flag in (
-                "disable-api-nodes",
-                "disable-partner-nodes",
-                "offline",
-                "disabled-nodes-config a.yaml",
-            )
-        ),
-        offers=(WORKFLOW_OFFER,),
-    ),
     Signature(
         "input-invalid",
         "workflow-invalid",
@@ -366,44 +367,12 @@ SIGNATURES = (
         ("RuntimeError: expected input[1, 4, 1024, 1024] to have 3 channels, but got 4 channels instead",),
         rank=SPECIFIC,
     ),
-    Signature(
-        "model-type-unknown",
-        "comfyui-outdated",
-        N_("The workflow chooses a model type that this ComfyUI does not have."),
-        N_("Update ComfyUI together with its requirements, then restart it and refresh the page."),
-        comfyui("Value not in list{input}", input=": type: '"),
-        (),
-        samples=(
-            "Failed to validate prompt for output 9:\n* CLIPLoader 1:\n- Value not in list: type: 'next' not in []",
-        ),
-        rank=SPECIFIC,
-        within=r"\nnode (?:Dual)?CLIPLoader",
-        items=EVERY_LINE,
-        subjects=("nodes",),
-    ),
-    Signature(
-        "needs-newer-comfyui",
-        "comfyui-outdated",
-        N_("The workflow or a node pack asks for a newer ComfyUI."),
-        N_("Update ComfyUI together with its requirements, then restart it and refresh the page."),
-        frontend(
-            "{Some nodes require|This workflow was created with} a newer version of ComfyUI",
-            "{某些节点需要更高版本的|这个工作流由新版} ComfyUI",
-        )
-        + text("{please|need to} {update|upgrade} {|your }ComfyUI{end}", end=r"(?![\w-]| ?Manager| ?front)"),
-        (
-            "This workflow was created with a newer version of ComfyUI.",
-            "这个工作流由新版 ComfyUI 创建，部分节点可能无法正常运行。",
-        ),
-        samples=(
-            "Some nodes require a newer version of ComfyUI.",
-            "某些节点需要更高版本的 ComfyUI。",
-            *(
-                f"RuntimeError: {asks} {what} ComfyUI."
-                for asks in ("Please", "You need to")
-                for what in ("update", "upgrade", "update your", "upgrade your")
-            ),
-        ),
-        weight="warning",
-    ),
 )
+
+
+@fault("workflow.inputs", setup=with_workflow)
+def rejected_inputs(s: Snapshot) -> None:
+    there(s.workflow).invalid = [
+        InvalidInput("choice", "3", "KSampler", "scheduler", "beta57"),
+        InvalidInput("file", "10", "LoadImage", "image"),
+    ]
