@@ -1,1 +1,1 @@
-"""Checks and log signatures of the oom-order article."""
+"""Out of memory: what to try, in order."""

@@ -1,4 +1,4 @@
-"""What ComfyUI will decide at startup, from its own figures and this machine."""
+"""Predict what ComfyUI decides at startup: dynamic VRAM, the reserve, and how much RAM it pins."""
 
 from __future__ import annotations
 
@@ -17,14 +17,15 @@ from ...knowledge.releases import DOCUMENTED, recorded
 
 @dataclass(frozen=True)
 class Dynamic:
-    """`on` is None where the evidence does not tell."""
+    """Whether dynamic VRAM is on, and why. `on` is None where the evidence does not tell."""
 
     on: bool | None
     cause: Literal["absent", "unknown", "flags", "machine", "torch", "aimdo", "ready", "logged", "fell-back"]
     reason: str
 
 
-def number(s: Snapshot, flag: str) -> float | None:
+def flag_number(s: Snapshot, flag: str) -> float | None:
+    """Return a launch flag's value as a number, or None if it has no such value."""
     try:
         value = float(s.given[flag][0])
     except (KeyError, IndexError, ValueError):
@@ -33,7 +34,7 @@ def number(s: Snapshot, flag: str) -> float | None:
 
 
 def switches_off(s: Snapshot) -> list[str]:
-    """The given flags that cancel the request for dynamic VRAM."""
+    """List the given flags that cancel the request for dynamic VRAM."""
     if (
         s.facts is None
         or not isinstance(s.facts.parser, Parser)
@@ -45,7 +46,7 @@ def switches_off(s: Snapshot) -> list[str]:
 
 
 def banner(s: Snapshot) -> dict[str, str]:
-    """What the log's last start printed, unless that was another ComfyUI or another torch."""
+    """Return what the log's last start printed, unless that was another ComfyUI or another torch."""
     seen = s.log.banner if s.log else {}
     torch = s.python.torch if s.python else None
     now = {
@@ -57,8 +58,8 @@ def banner(s: Snapshot) -> dict[str, str]:
 
 
 def dynamic_vram(s: Snapshot) -> Dynamic:
-    """What ComfyUI printed beats what its source leads us to expect. The flags may have changed since."""
-    expected, seen = _expected(s), banner(s)
+    """Tell whether dynamic VRAM is on. The log outweighs the prediction, unless the flags have changed since."""
+    expected, seen = _predicted(s), banner(s)
     if expected.cause in ("absent", "flags", "aimdo"):
         return expected
     if seen.get("dynamic_vram") == "on" and (expected.on is not False or not s.log_found):
@@ -91,7 +92,7 @@ def vendor_has_it(s: Snapshot) -> bool:
     return s.may_use_cuda
 
 
-def _expected(s: Snapshot) -> Dynamic:
+def _predicted(s: Snapshot) -> Dynamic:
     rule = s.facts.dynamic_vram if s.facts else "unknown"
     if rule == "absent":
         return Dynamic(False, "absent", _("This release has no dynamic VRAM."))
@@ -157,24 +158,25 @@ class Reserved:
 
 
 def reserved(s: Snapshot) -> Reserved | None:
-    """None if this release's rule was not recognised."""
+    """Work out the VRAM that ComfyUI leaves free, or None if this release's rule was not recognised."""
     rule = s.facts.reserve if s.facts else None
     if not isinstance(rule, Reserve):
         return None
-    asked = number(s, "--reserve-vram")
-    headroom = number(s, "--vram-headroom") if dynamic_vram(s).on is not False else None
+    asked = flag_number(s, "--reserve-vram")
+    headroom = flag_number(s, "--vram-headroom") if dynamic_vram(s).on is not False else None
     default = default_reserve_mb(rule, s.windows, s.gpu.total if s.gpu else None)
     return Reserved(default, None if asked is None else asked * 1024, (headroom or 0) * 1024)
 
 
 def usable_memory(rule: Pinning, memory: Memory) -> tuple[int, int]:
-    """The RAM and the swap that this release reckons with."""
+    """Return the RAM and the swap that this release counts on when it pins memory."""
     if rule.knows_containers and memory.container_limit:
         return memory.container_limit, 0
     return memory.ram, memory.swap or 0
 
 
 def pinned_limit(rule: Pinning, windows: bool, ram: int, swap: int) -> float:
+    """Return the most RAM that ComfyUI would pin, in bytes."""
     if windows:
         return ram * rule.windows_share
     if rule.linux_floor_share is None:

@@ -1,4 +1,4 @@
-"""Memory that grows from run to run: models that are never released, and cached results."""
+"""Memory grows from run to run: models that are never released, and cached results."""
 
 from __future__ import annotations
 
@@ -7,8 +7,17 @@ from ...advice.shell import where_flags_are
 from ...core.i18n import N_, _
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
+from ...logs.patterns import comfyui
+from ...logs.signature import GENERAL, Signature
+from ..examples import (
+    fault,
+    set_flags,
+    set_log,
+)
 from ..registry import Result, check
-from .predict import number
+from .predict import (
+    flag_number,
+)
 
 
 @check(
@@ -55,7 +64,7 @@ def leaks(s: Snapshot) -> Result:
 def cache(s: Snapshot) -> Result:
     """--cache-lru holds on to node results, in RAM and in VRAM."""
     required.flags(s)
-    if (count := number(s, "--cache-lru") or 0) <= 0:
+    if (count := flag_number(s, "--cache-lru") or 0) <= 0:
         return Result("pass", _("--cache-lru is not in use."))
     return Result(
         "warn",
@@ -68,3 +77,51 @@ def cache(s: Snapshot) -> Result:
         subjects=["--cache-lru"],
         repair="launch-flags",
     )
+
+
+SIGNATURES = (
+    Signature(
+        "leak",
+        "memory-leak",
+        N_("Something still holds a model that ComfyUI wanted to free."),
+        N_(
+            "A custom node is the usual holder. Restart ComfyUI to get the memory back, then turn off "
+            "custom nodes by halves until the message is gone."
+        ),
+        comfyui("WARNING, memory leak with model {model}"),
+        (
+            "WARNING, memory leak with model SDXL. Please make sure it is not being referenced from "
+            "somewhere.",
+        ),
+        weight="warning",
+        separate_by="model",
+        subjects=("model",),
+    ),
+    Signature(
+        "leak-potential",
+        "memory-leak",
+        N_("ComfyUI suspected a leaked model and ran a full garbage collection."),
+        N_(
+            "Alone, this only costs a little time. It is a real leak when a line that starts with 'WARNING, "
+            "memory leak' follows."
+        ),
+        comfyui("Potential memory leak detected with model {model}"),
+        ("Potential memory leak detected with model SDXL, doing a full garbage collect",),
+        weight="warning",
+        rank=GENERAL,
+        separate_by="model",
+        subjects=("model",),
+    ),
+)
+
+
+@fault("oom.leaks", "warn")
+def model_leaks(s: Snapshot) -> None:
+    set_log(
+        s, "WARNING, memory leak with model SDXL. Please make sure it is not being referenced from somewhere."
+    )
+
+
+@fault("oom.cache", "warn")
+def cache_keeps_results(s: Snapshot) -> None:
+    set_flags(s, "--cache-lru 50")
