@@ -16,8 +16,8 @@ from comfy_checks.core.text import decode, last_lines, printable
 from comfy_checks.core.versions import major
 from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.evidence.facts import Gate
+from comfy_checks.topics.oom_order.out_of_vram import expected_state
 from comfy_checks.topics.oom_order.predict import dynamic_vram
-from comfy_checks.topics.oom_order.vram import expected_state
 
 _MEMORY = "articles/oom-order"
 _KITCHEN = "articles/comfy-kitchen"

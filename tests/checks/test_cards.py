@@ -17,7 +17,7 @@ from comfy_checks.probes.python.live import KitchenComparison
 from comfy_checks.repairs.refusal import Refused
 from comfy_checks.topics.comfy_kitchen import cublas, repairs, triton_backend
 from comfy_checks.topics.examples import GIB, SITE, ran_live, set_flags, set_gpu, set_log, set_torch
-from comfy_checks.topics.oom_order.repairs import corrections
+from comfy_checks.topics.oom_order.launch_flags import corrections
 from handbook.examples.machines import portable
 
 FLAG, TRITON, LIVE = "--enable-triton-backend", "kitchen.triton-backend", "live.kitchen-backends"

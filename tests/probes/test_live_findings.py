@@ -11,7 +11,7 @@ from comfy_checks.evidence.install import Failure
 from comfy_checks.evidence.live import Operation
 from comfy_checks.evidence.machine import GpuProcess
 from comfy_checks.topics.examples import GIB, ran_live, set_flags, set_gpu, set_torch
-from comfy_checks.topics.oom_order.live import vram_budget
+from comfy_checks.topics.oom_order.vram_budget import vram_budget
 from handbook.examples.machines import portable
 
 KITCHEN = "live.kitchen-backends"

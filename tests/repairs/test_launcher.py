@@ -8,7 +8,7 @@ from comfy_checks.repairs.plan import Examination
 from comfy_checks.repairs.refusal import Refused
 from comfy_checks.repairs.run import RepairRun
 from comfy_checks.topics.examples import set_flags
-from comfy_checks.topics.oom_order.repairs import REPAIRS, corrected_copy, corrections
+from comfy_checks.topics.oom_order.launch_flags import REPAIRS, corrected_copy, corrections
 from handbook.examples import examples
 from handbook.examples.machines import portable
 from tests.standin import make_comfyui

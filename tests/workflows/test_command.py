@@ -16,9 +16,9 @@ from comfy_checks.probes.server.client import Server
 from comfy_checks.probes.workflow import examine
 from comfy_checks.repairs.plan import Examination
 from comfy_checks.topics.examples import set_gpu
-from comfy_checks.topics.model_files.repairs import move_models
+from comfy_checks.topics.model_files.wrong_folder import move_models
+from comfy_checks.topics.workflows.given import with_workflow
 from handbook.examples import examples
-from handbook.examples.workflows import with_workflow
 from tests.articles.installs import free_port, write
 
 from .building import FILES, definition, graph, text_to_image

@@ -18,7 +18,7 @@ from ..probes.collect import collect
 from ..probes.engine import recorded_parser
 from ..probes.install import PathLike, locate
 from ..probes.machine.host import probe_host
-from ..topics.oom_order.flags import effects
+from ..topics.oom_order.launch_flags import effects
 from .run import run_checks
 
 

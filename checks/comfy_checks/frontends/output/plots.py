@@ -17,7 +17,7 @@ from ...core.text import one_line
 from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ...topics.live import ran, where
-from ...topics.oom_order.live import vram_budget
+from ...topics.oom_order.vram_budget import vram_budget
 from ...topics.workflows.memory import capacities, sized_models
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
