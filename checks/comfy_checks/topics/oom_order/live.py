@@ -1,3 +1,0 @@
-"""Moved to vram_budget."""
-
-from .vram_budget import vram_budget as vram_budget
