@@ -10,7 +10,6 @@ from rich.console import Console
 
 from comfy_checks import diagnose
 from comfy_checks.frontends.output import terminal
-from comfy_checks.frontends.output.subject import subject_rows
 
 from .notebooks import DOCS
 
@@ -18,7 +17,7 @@ from .notebooks import DOCS
 def main(comfyui: str) -> None:
     report = diagnose(comfyui, lang="en")
     console = Console(record=True, width=100, file=io.StringIO(), force_terminal=True)
-    terminal.show_rows(console, subject_rows(report._snapshot))
+    terminal.show_rows(console, report.rows)
     terminal.show_findings(console, report.findings, everything=False)
     picture = console.export_svg(title="comfy-checks doctor")
     # rich would have the picture load its font from another host.

@@ -1,6 +1,6 @@
 """`python -m comfy_checks`."""
 
-from .frontends.cli import program
+from .frontends.cli import main
 
 if __name__ == "__main__":
-    raise SystemExit(program())
+    raise SystemExit(main())

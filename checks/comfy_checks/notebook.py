@@ -6,13 +6,10 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from . import api
-from .core import html, pages
 from .core.errors import InputError
 from .core.findings import Finding
 from .core.i18n import _, language, language_for_errors
-from .frontends.output.html import report_html
-from .frontends.output.subject import subject_rows
+from .service import doctor, html
 
 _SETTINGS = {
     "comfyui": "COMFYUI",
@@ -38,15 +35,14 @@ def _in_settings(finding: Finding) -> Finding:
     )
 
 
-class _Report(api.Report):
-    def _repr_html_(self) -> str:
-        with language(self._language):
-            rows = [(name, _reworded(value)) for name, value in subject_rows(self._snapshot)]
-            return report_html(self.findings, rows)
+class _Report(doctor.Report):
+    @property
+    def rows(self) -> list[tuple[str, str]]:
+        return [(name, _reworded(value)) for name, value in super().rows]
 
 
-def examine(comfyui: Any, *, lang: str, **options: Any) -> api.Report:
-    """Like `diagnose`."""
+def examine(comfyui: Any, *, lang: str, **options: Any) -> doctor.Report:
+    """Like `diagnose`, but the messages name the notebook's settings."""
     with language(language_for_errors(lang)):
         texts = {
             "comfyui": comfyui,
@@ -56,20 +52,20 @@ def examine(comfyui: Any, *, lang: str, **options: Any) -> api.Report:
             if not (value is None or isinstance(value, str) or hasattr(value, "__fspath__")):
                 raise InputError(_("Write the setting {name} as text between quotes.", name=_SETTINGS[name]))
         try:
-            report = api.diagnose(comfyui, lang=lang, **options)
+            report = doctor.diagnose(comfyui, lang=lang, **options)
         except InputError as error:
             advice = _("Correct the settings above, then run all cells again.")
             raise InputError(f"{_reworded(str(error))} {advice}") from None
-    return _Report(tuple(map(_in_settings, report.findings)), report._snapshot, report._language)
+    return _Report(**vars(replace(report, findings=tuple(map(_in_settings, report.findings)))))
 
 
 @dataclass(frozen=True)
 class Article:
-    """As a cell's last line, it shows the whole article."""
+    """A whole article, which a notebook shows when it is a cell's last line."""
 
     name: str
     lang: str
 
     def _repr_html_(self) -> str:
         with language(self.lang):
-            return f"<style>{html.STYLE}</style>{pages.folded_html(self.name, '')}"
+            return f"<style>{html.STYLE}</style>{html.folded_html(self.name, '')}"

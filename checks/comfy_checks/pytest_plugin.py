@@ -9,8 +9,6 @@ from typing import Any
 
 import pytest
 
-from .api import Report, diagnose
-from .core.articles import ARTICLES
 from .core.errors import InputError
 from .core.findings import Finding, Notice
 from .core.i18n import LANGUAGES, choose_language, language
@@ -18,9 +16,8 @@ from .core.text import one_line
 from .frontends.cli.options import add_options, chosen_options
 from .frontends.cli.streams import complain
 from .frontends.output import terminal
-from .frontends.output.subject import subject_rows
-from .topics.registry import all_checks, checks_of
-from .topics.wont_start.log_cause import LOG_CHECK
+from .service.checks import LOG_CHECK, articles_with, check_ids
+from .service.doctor import Report, diagnose
 
 _REPORT = pytest.StashKey[Report]()
 _CHOSEN = pytest.StashKey[list[str]]()
@@ -53,7 +50,7 @@ def _check_of(item: pytest.Item) -> str | None:
 def pytest_itemcollected(item: pytest.Item) -> None:
     """Let `-k` select by article too."""
     if check_id := _check_of(item):
-        item.extra_keyword_matches.update(slug for slug in ARTICLES if check_id in checks_of(slug))
+        item.extra_keyword_matches.update(articles_with(check_id))
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
@@ -67,7 +64,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     try:
         report = diagnose(
             **chosen_options(config.option),
-            only=chosen if len(chosen) < len(all_checks()) else (),
+            only=chosen if len(chosen) < len(check_ids()) else (),
             lang=config.option.comfy_lang,
             progress=lambda text: say(text if isinstance(text, Notice) else f"{text} ..."),
         )
@@ -77,12 +74,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         pytest.exit(one_line(str(error)), returncode=2)
     config.stash[_REPORT], config.stash[_CHOSEN], config.stash[_SHOWN] = report, chosen, []
     with _language(config):
-        say(
-            "\n"
-            + terminal.as_text(
-                lambda console: terminal.show_rows(console, subject_rows(report._snapshot))
-            ).rstrip()
-        )
+        say("\n" + terminal.as_text(lambda console: terminal.show_rows(console, report.rows)).rstrip())
 
 
 @pytest.fixture
@@ -94,12 +86,12 @@ def finding(request: pytest.FixtureRequest, check_id: str) -> Finding:
     return found
 
 
-@pytest.mark.parametrize("check_id", list(all_checks()))
-def test(finding: Finding) -> None:
+@pytest.mark.parametrize("check_id", check_ids())
+def test(finding: Finding, pytestconfig: pytest.Config) -> None:
     if finding.status == "skip":
         pytest.skip(one_line(finding.summary))
     if finding.status == "fail":
-        with language(finding._language):
+        with _language(pytestconfig):
             details = terminal.as_text(lambda console: terminal.show_details(console, finding, indent=0))
         pytest.fail(f"{one_line(finding.summary)}\n{details.rstrip()}", pytrace=False)
 
@@ -114,6 +106,7 @@ def pytest_report_teststatus(report: pytest.TestReport) -> Generator[None, Any, 
 
 
 def _shown(config: pytest.Config) -> list[Finding]:
+    """The findings of the items that ran, and those that came along with them."""
     ran = config.stash.get(_SHOWN, [])
     if not ran:
         return []
@@ -123,7 +116,7 @@ def _shown(config: pytest.Config) -> list[Finding]:
     return [
         found
         for found in config.stash[_REPORT].findings
-        if found in ran or (found.check not in chosen and (with_log or found.check in all_checks()))
+        if found in ran or (found.check not in chosen and (with_log or found.check in check_ids()))
     ]
 
 
@@ -135,7 +128,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
-    """Warnings pass, so their advice would otherwise be lost. Failures have been shown already."""
+    """Show the findings that pytest has not shown as failures, such as warnings with their advice."""
     if findings := _shown(config):
         rest = [
             found for found in findings if found.status != "fail" or found.check not in config.stash[_CHOSEN]

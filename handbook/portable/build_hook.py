@@ -1,4 +1,4 @@
-"""Hatch's build hook, which puts the handbook's text into the wheel."""
+"""Hatch's build hook, which puts the handbook's text into the wheel, or for an editable install, into the checkout."""
 
 from __future__ import annotations
 
@@ -15,14 +15,13 @@ class PagesHook(BuildHookInterface):  # type: ignore[type-arg]
         return list(self.metadata.config["dependency-groups"]["pages"])
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        if version == "editable":
-            # It reads the pages' sources as they are at that moment.
-            build_data["dependencies"] += self.dependencies()
-            return
         # Hatch loads this file by its path, so the checkout is not importable yet.
         sys.path[:0] = [self.root, str(Path(self.root, "checks"))]
-        from handbook.site.plain_text import packed
+        from handbook.site.plain_text import packed, write_into_checkout
 
+        if version == "editable":
+            write_into_checkout()
+            return
         self._folder = tempfile.TemporaryDirectory()
         for number, (name, data) in enumerate(packed().items()):
             (path := Path(self._folder.name, str(number))).write_bytes(data)

@@ -8,7 +8,7 @@ import inspect
 from comfy_checks.core.i18n import _
 from comfy_checks.diagnosis.log_reading import by_id
 from comfy_checks.evidence.snapshot import Snapshot
-from comfy_checks.frontends.output.html import finding_html
+from comfy_checks.service.html import finding_html
 from comfy_checks.topics.registry import Check, all_checks
 
 from .. import recordings

@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
-from comfy_checks.core.html import STYLE
 from comfy_checks.core.i18n import LANGUAGES, language
+from comfy_checks.service.html import STYLE
 
 from ..log_rules import rules_json
 from ..notebooks import WHEEL

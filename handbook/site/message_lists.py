@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from html import escape
 
-from comfy_checks.core import html
 from comfy_checks.core.articles import Section
 from comfy_checks.core.i18n import _
 from comfy_checks.core.steps import steps_of
 from comfy_checks.logs.findings import advice_of
 from comfy_checks.logs.signature import Signature
+from comfy_checks.service import html
 from comfy_checks.topics.signatures import rule_set
 
 from ..sections import HEADING, messages_in, text_of

@@ -14,8 +14,9 @@ import jinja2
 import markdown
 import yaml
 
+from comfy_checks.core.files import write_whole
 from comfy_checks.core.i18n import LANGUAGES, _, language
-from comfy_checks.core.pages import PAGES, Block, packed_path, short_name
+from comfy_checks.service.pages import PAGES, Block, packed_path, short_name
 from comfy_checks.topics.registry import all_checks
 
 from ..notebooks import DOCS, ROOT, name_in
@@ -180,3 +181,27 @@ def packed() -> dict[str, bytes]:
         for name in PAGES
         for code in LANGUAGES
     }
+
+
+def write_into_checkout() -> None:
+    """Write the text among the package's sources, where git ignores it, unless it is newer than they are."""
+    package = ROOT / "checks"
+    written = [package / "comfy_checks" / packed_path(name, code) for name in PAGES for code in LANGUAGES]
+    patterns = (
+        "mkdocs.yml",
+        "docs/**/*.md",
+        "handbook/**/*.py",
+        "handbook/**/*.json",
+        "checks/**/*.py",
+        "checks/**/*.po",
+    )
+    newest = max(path.stat().st_mtime for pattern in patterns for path in ROOT.glob(pattern))
+    if all(path.exists() and path.stat().st_mtime > newest for path in written):
+        return
+    for name, data in packed().items():
+        (package / name).parent.mkdir(parents=True, exist_ok=True)
+        write_whole(package / name, data)
+
+
+if __name__ == "__main__":
+    write_into_checkout()

@@ -6,6 +6,12 @@ import pytest
 from comfy_checks.evidence import store
 from comfy_checks.frontends.cli import main
 from handbook.examples import examples
+from handbook.site.plain_text import write_into_checkout
+
+
+@pytest.fixture(scope="session", autouse=True)
+def handbook_text():
+    write_into_checkout()
 
 
 @dataclass

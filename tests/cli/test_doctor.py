@@ -70,7 +70,7 @@ def test_it_says_what_it_chose_and_takes_flags_after_a_space(cli, tmp_path):
         (["--quick", "--live"], "Choose either"),
         (["--timeout=nan"], "above 0"),
         (["--nonsense"], "--help"),
-        (["--workflow="], "needs a file"),
+        *(([f"--{name}="], "needs a file") for name in ("save", "workflow", "log", "snapshot")),
         (["--lang=xx"], "invalid choice"),
     ],
 )
@@ -109,16 +109,8 @@ def test_a_snapshot_in_another_encoding(saved, encoding):
     assert diagnose(snapshot=path).to_dict() == expected
 
 
-def test_an_empty_file_option_counts_as_left_out_as_in_the_first_release(cli, tmp_path):
-    words = [
-        "doctor",
-        "--json",
-        "--only=python.starts",
-        f"--comfyui={make_comfyui(tmp_path)}",
-        "--python",
-        bare_python(),
-    ]
-    assert cli(*words, "--log=", "--snapshot=", "--save=").json == cli(*words).json
+def test_an_empty_output_is_refused(cli):
+    cli("report", "--output=").assert_refused("needs a file")
 
 
 def test_a_saved_snapshot_replays(cli, tmp_path):

@@ -6,11 +6,12 @@ import shlex
 import pytest
 
 from comfy_checks import diagnose
-from comfy_checks.core import articles, pages
+from comfy_checks.core import articles
 from comfy_checks.core.articles import ARTICLE_OF, Section, section_of
 from comfy_checks.core.i18n import LANGUAGES, language
-from comfy_checks.frontends.cli.explain import find
-from comfy_checks.frontends.output import article, program, terminal
+from comfy_checks.frontends.output import article, terminal
+from comfy_checks.service import explain, pages, program
+from comfy_checks.service.explain import find
 from comfy_checks.topics.registry import all_checks, all_repairs
 from comfy_checks.topics.signatures import rule_set
 from tests.console import squeezed
@@ -111,6 +112,13 @@ def test_an_unknown_id_gets_near_matches(cli, name, near):
     cli("explain", name).assert_refused(near)
 
 
+def test_a_copy_without_the_text_says_how_to_get_it(cli, saved, monkeypatch):
+    monkeypatch.setattr(pages, "packed_path", lambda name, code: "nowhere.json")
+    pages._page.cache_clear()
+    cli("explain", "cuda-oom").assert_refused("python -m handbook.site.plain_text")
+    assert "lacks the handbook" in diagnose(snapshot=saved("triton.ptxas-starts"))._repr_html_()
+
+
 def test_with_no_id_it_lists_the_articles(cli):
     assert list(cli("explain", "--json").json["articles"]) == list(articles.ARTICLES)
     assert "Downloads that fail" in cli("explain").out
@@ -127,11 +135,13 @@ def test_with_no_id_it_lists_the_articles(cli):
 )
 def test_on_windows_it_shows_the_commands_of_this_install(monkeypatch, python, shell, starts):
     blocks = pages.section(*section_of("ptxas-crash"))
-    monkeypatch.setattr(article, "this_system", lambda: "windows")
-    monkeypatch.setattr(article, "current_shell", lambda: shell)
+    monkeypatch.setattr(explain, "this_system", lambda: "windows")
+    monkeypatch.setattr(explain, "current_shell", lambda: shell)
     monkeypatch.setattr(program, "ONE_FILE", True)
     monkeypatch.setattr("sys.executable", python)
-    shown = terminal.as_text(lambda console: article.show_blocks(console, blocks))
+    shown = terminal.as_text(
+        lambda console: article.show_blocks(console, explain.explain("ptxas-crash").blocks)
+    )
 
     def programs(text):
         return {line.split()[0] for line in text.splitlines() if "-m pip install" in line}

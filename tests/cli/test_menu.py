@@ -7,12 +7,12 @@ import sys
 
 import pytest
 
-from comfy_checks.api import judge
 from comfy_checks.evidence.trial import Stop, Trial
 from comfy_checks.frontends.cli import main, menu
 from comfy_checks.frontends.cli.questions import yes_or_no
 from comfy_checks.frontends.cli.result import judged
 from comfy_checks.logs.signature import raised_in
+from comfy_checks.service.doctor import judge
 from handbook.examples import examples
 from tests.console import number_of, squeezed
 from tests.probes.interpreters import bare_python
@@ -201,7 +201,7 @@ def test_a_dropped_workflow_can_be_examined_again(use, tmp_path):
 def test_a_start_that_seems_to_hang_can_be_given_more_time():
     s = examples()["start.completes"].failing()
     s.trial = Trial(stop=Stop("stall", seconds=90))
-    ran, first = [], judged(judge(s, ["start.completes"]).findings, s)
+    ran, first = [], judged(judge(s, ["start.completes"]).findings, judge(s))
     offered = menu.Menu(lambda words: ran.append(words) or first, argparse.Namespace(command="doctor"), first)
     next(step for step in offered.steps() if "wait longer" in step.text).take()
     assert ran == [["doctor", f"--comfyui={s.install.root}", "--start", "--timeout=600"]]
@@ -209,7 +209,7 @@ def test_a_start_that_seems_to_hang_can_be_given_more_time():
 
 def test_examining_again_keeps_the_live_checks():
     s = examples()["start.completes"].failing()
-    ran, first = [], judged([], s)
+    ran, first = [], judged([], judge(s))
     options = argparse.Namespace(command="doctor", comfy_live=True)
     offered = menu.Menu(lambda words: ran.append(words) or first, options, first)
     next(step for step in offered.steps() if "install again" in step.text).take()

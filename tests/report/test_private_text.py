@@ -5,12 +5,12 @@ import json
 import pytest
 
 from comfy_checks import diagnose
-from comfy_checks.api import judge
 from comfy_checks.evidence import store
 from comfy_checks.evidence.contents import NodePack
 from comfy_checks.evidence.printed import line_filter
 from comfy_checks.evidence.trial import Answering, PackLoad, Stop, Trial, WorkflowRun
 from comfy_checks.frontends.cli import main
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import set_flags, set_log
 from handbook.examples.machines import portable
 from tests.articles.installs import Install, free_port

@@ -4,7 +4,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from comfy_checks import diagnose
-from comfy_checks.api import judge
 from comfy_checks.core.text import last_lines
 from comfy_checks.evidence import store
 from comfy_checks.evidence.anonymise import anonymiser
@@ -13,6 +12,7 @@ from comfy_checks.evidence.install import Failure, Package
 from comfy_checks.evidence.printed import line_filter
 from comfy_checks.evidence.redact import shown_args, snapshot_data
 from comfy_checks.frontends.cli import main
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import set_flags, set_log
 from handbook.examples import examples
 from handbook.examples.machines import portable

@@ -5,6 +5,7 @@ import json
 from comfy_checks import diagnose
 from comfy_checks.evidence import store
 from comfy_checks.frontends.cli import main, report
+from comfy_checks.service.doctor import judge
 from handbook.examples.machines import portable
 from tests.articles.installs import Install
 
@@ -28,7 +29,7 @@ def test_an_edited_report_stays(tmp_path, capsys):
     main(command)
     path.write_text(edited := path.read_text("utf-8") + "What I tried", "utf-8")
     main(command)
-    report.save(portable(), path)
+    report.write(judge(portable()), path)
     assert path.read_text("utf-8") == edited
     told = capsys.readouterr().err
     for name in ("report-2.md", "report-3.md"):

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from . import html, links, pages
 from .articles import Section, section_of
-from .i18n import current_language, language
 from .skip import SkipReason
 from .status import ALARMS, Status
 from .steps import Command, RepairCall, Step
@@ -50,7 +48,6 @@ class Finding:
     section: Section | None = None
     # A note that is shown only to a reader who asks for everything.
     background: bool = False
-    _language: str = field(default_factory=current_language, repr=False, compare=False)
 
     @property
     def repair_call(self) -> RepairCall | None:
@@ -75,9 +72,18 @@ class Finding:
         return next((step.command for step in self.steps if step.is_offer), None)
 
     @property
+    def handbook_section(self) -> Section | None:
+        """The section that helps: the one that it names, or else its problem's."""
+        return self.section or (section_of(self.problem) if self.problem else None)
+
+    @property
+    def section_to_read(self) -> Section | None:
+        """The section to point the reader to. Only a failure or a warning has one."""
+        return self.handbook_section if self.status in ALARMS else None
+
+    @property
     def article(self) -> str | None:
-        section = self._section()
-        return section.address if section else None
+        return self.handbook_section.address if self.handbook_section else None
 
     def __str__(self) -> str:
         return f"{self.check}: {one_line(self.summary)}"
@@ -98,21 +104,3 @@ class Finding:
             "subjects": list(self.subjects),
             "skip_reason": self.skip_reason,
         }
-
-    def _section(self) -> Section | None:
-        return self.section or (section_of(self.problem) if self.problem else None)
-
-    def _to_read(self) -> Section | None:
-        return self._section() if self.status in ALARMS else None
-
-    def _card(self, *, with_link: bool = True) -> str:
-        body = [html.paragraph(self.impact)] if self.impact else []
-        body += map(html.step, self.steps)
-        if with_link and (section := self._to_read()):
-            body.append(pages.folded_html(*section))
-            body += [html.link(address) for address in [links.link(section)] if address]
-        return html.card(self.status, self.check, self.summary, self.evidence, body)
-
-    def _repr_html_(self) -> str:
-        with language(self._language):
-            return f"<style>{html.STYLE}</style>{self._card()}"

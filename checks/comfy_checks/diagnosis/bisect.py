@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ..core.cancel import raise_if_cancelled
 from ..core.errors import InputError
 from ..core.i18n import _, ngettext
 from ..evidence.snapshot import Snapshot
@@ -63,8 +64,8 @@ class Bisector:
     # The reader's workflow as the server takes it, and how long it may print nothing.
     prompt: dict[str, Any] | None = None
     patience: float = 0
-    # Asks the reader whether the fault shows on a server, whose console text is in the named file.
-    ask: Callable[[Server, str], bool] | None = None
+    # Asks the reader whether the fault shows, given the server's address and the file with its console text.
+    ask: Callable[[str, str], bool] | None = None
     result: Bisection = field(default_factory=Bisection)
     _rounds: dict[frozenset[str], Round] = field(default_factory=dict)
 
@@ -126,7 +127,8 @@ class Bisector:
                 result.kind = "seen" if self.ask else "run"
             fault = self._judge(started, first)
             trial.log = printed_log(started, lambda stream: read_log(stream, "", started.record.clean))
-        if trial.removed or trial.added or _is_ours(trial, result):
+        raise_if_cancelled()
+        if trial.removed or trial.added or _caused_by_the_trial(trial, result):
             raise Inconclusive(trial)
         if not result.missing:
             self.say("    " + (_("It fails.") if fault else _("It works.")))
@@ -142,7 +144,7 @@ class Bisector:
         if self.result.kind == "start":
             return None
         if self.ask:
-            return ("seen",) if self.ask(server, str(started.record.folder / "printed.txt")) else None
+            return ("seen",) if self.ask(server.url, str(started.record.folder / "printed.txt")) else None
         if self.prompt is None:
             load_page(started, server)
             if trial.page_error:
@@ -162,8 +164,8 @@ class Bisector:
         return (run.state, run.node_type, run.error) if run and run.state != "done" else None
 
     def _read_needs(self, server: Server, prompt: dict[str, Any], trial: Trial) -> None:
-        """A workflow is run only once each of its nodes is known not to be a paid one."""
-        known = server.get("/object_info", self.patience)
+        """Note which packs the workflow needs and which nodes are missing, and refuse one with paid nodes."""
+        known = server.get("/object_info", self.patience, give_up=self.runner.stopped.is_set)
         if not isinstance(known, dict) or not all(isinstance(info, dict) for info in known.values()):
             raise ServerError.not_comfyui(server)
         types = sorted({str(node.get("class_type", "?")) for node in prompt.values()})
@@ -186,13 +188,13 @@ class Bisector:
         ]
 
 
-def _is_ours(trial: Trial, result: Bisection) -> bool:
+def _caused_by_the_trial(trial: Trial, result: Bisection) -> bool:
     """Whether the start ended, or nodes are missing, because the trial kept a pack from changing packages."""
     return trial.stop.pack in trial.held_back if trial.stop else bool(result.missing and trial.held_back)
 
 
 def _hint(trial: Trial, suspects: int) -> str | None:
-    """The pack that was loading is all but certain. One in a run's traceback is a guess."""
+    """Name the pack to try first: the one that was loading, or as a guess, one in a run's traceback."""
     if trial.stop:
         loading = any(pack.name == trial.stop.pack and pack.state == "unfinished" for pack in trial.packs)
         return trial.stop.pack if loading or suspects <= _MOST_FOR_A_GUESS else None

@@ -4,27 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
+from ..core.cancel import raise_if_cancelled
 from ..core.errors import InputError
 from ..core.findings import BriefStep, Notice
 from ..core.i18n import _
 from ..evidence.log import LogDigest
 from ..evidence.machine import System
 from ..evidence.parts import Part
+from ..evidence.redact import map_strings, secret_remover
 from ..evidence.snapshot import Depth, Snapshot
 from ..probes.collect import collect
+from ..probes.engine.workflow_request import WorkflowRequest
 from ..probes.install import Target
 from ..probes.machine.host import this_system
 from ..topics.registry import all_checks
+from .join import checks_to_join
+from .log_reading import read_log
 from .run import with_required
+from .trial import adopt
 from .workflow_needs import checks_for_workflow
-
-if TYPE_CHECKING:
-    from ..probes.engine.workflow_request import WorkflowRequest
 
 
 def parts_for(ids: Iterable[str], system: System) -> set[Part]:
+    """The parts of a snapshot that these checks, and those that they require, read on this system."""
     checks = (all_checks()[id] for id in with_required(ids))
     parts = {
         part
@@ -36,16 +40,7 @@ def parts_for(ids: Iterable[str], system: System) -> set[Part]:
     return parts | {"trial"} if "log" in parts else parts
 
 
-def _parts_to_join(digest: LogDigest | None, chosen: Sequence[str]) -> set[Part]:
-    from .join import checks_to_join
-
-    return parts_for(checks_to_join(digest, chosen), this_system())
-
-
 def _digest(source: Path | BinaryIO, target: Target) -> LogDigest:
-    from ..evidence.redact import map_strings, secret_remover
-    from .log_reading import read_log
-
     # The launcher's variables are never saved, so their values can be recognised only now.
     clean = secret_remover(target.launch.args, target.env)
     digest = read_log(source, clean=clean)
@@ -75,9 +70,9 @@ def gather(
     workflow: WorkflowRequest | None = None,
     start: bool = False,
 ) -> Snapshot:
-    """With no check chosen, all evidence is gathered."""
+    """Gather the evidence for the chosen checks, or with none chosen, all of it."""
     digest = _read_log(log, target)
-    parts = _parts_to_join(digest, chosen) if chosen else None
+    parts = parts_for(checks_to_join(digest, chosen), this_system()) if chosen else None
     if start and target.root and target.python:
         progress(
             Notice(
@@ -105,8 +100,7 @@ def gather(
     if parts is not None and (further := parts_for(checks_for_workflow(s), this_system()) - parts):
         first, s = s, collect(target, depth, timeout, progress, (parts | further) - {"trial"}, log=digest)
         s.workflow, s.trial, s.start_asked = first.workflow, first.trial, first.start_asked
+    raise_if_cancelled()
     s.wanted, s.log, s.log_found = list(chosen), digest, digest is not None and log is None
-    from .trial import adopt
-
     adopt(s)
     return s

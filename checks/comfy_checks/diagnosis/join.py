@@ -13,12 +13,16 @@ from ..core.status import ALARMS, STATUSES
 from ..core.steps import Command, Step, steps_of
 from ..evidence.log import LogDigest, LogHit
 from ..evidence.snapshot import Snapshot
+from ..logs.findings import advice_of, offered
 from ..topics.registry import Check, all_checks
 from ..topics.wont_start.log_cause import LOG_CHECK, search_advice
+from .log_reading import by_id, log_findings
 
 
 @dataclass
 class Joined:
+    """The checks' findings, with what the log adds to them."""
+
     findings: dict[str, Finding]
     # The log's further errors, where the log's own check tells another.
     others: list[Finding] = field(default_factory=list)
@@ -53,7 +57,7 @@ def checks_to_join(log: LogDigest | None, chosen: Iterable[str]) -> list[str]:
 
 
 def _same_subject(check: Check, finding: Finding, hit: LogHit) -> bool:
-    """One broken pack or package does not explain the trouble with another."""
+    """Whether a finding is about the same node pack or package as the log's message."""
     if hit.signature == "update-half-done":
         return "ComfyUI" in finding.subjects
     if not check.same:
@@ -70,11 +74,12 @@ def _same_subject(check: Check, finding: Finding, hit: LogHit) -> bool:
 
 
 def _explanation(hit: LogHit, logged: Finding, findings: dict[str, Finding]) -> Finding | None:
+    """Find the finding that best explains a message of the log."""
     matches = [
         finding
         for check in _candidates(hit)
         if (finding := findings.get(check.id))
-        # A note can say that a warning with no other cause is harmless on this machine.
+        # A check's note explains a logged warning too, if the check settles that message.
         and (
             finding.status in ALARMS
             or (finding.status, logged.status, hit.signature in check.settles) == ("info", "warn", True)
@@ -85,15 +90,13 @@ def _explanation(hit: LogHit, logged: Finding, findings: dict[str, Finding]) -> 
 
 
 def _settled(hit: LogHit, findings: dict[str, Finding]) -> bool:
-    """A check that does not apply here is no obstacle. One that was skipped otherwise might have failed."""
+    """Whether the checks that settle a message all pass now, leaving out those that do not apply here."""
     deciding = [findings.get(check.id) for check in _candidates(hit) if hit.signature in check.settles]
     return {f and f.status for f in deciding if not f or f.skip_reason != "not-applicable"} == {"pass"}
 
 
 def _unexplained(s: Snapshot, hit: LogHit, logged: Finding, findings: dict[str, Finding]) -> Finding:
-    from ..logs.findings import advice_of, offered
-    from .log_reading import by_id
-
+    """Make a finding of a message that no check explains."""
     signature = by_id().get(hit.signature)
     stopped = _("That run was stopped.") if logged.status == "fail" else _("ComfyUI carried on.")
     # The log reader's next step is to run the doctor, which is what is running.
@@ -124,8 +127,6 @@ def join_log(s: Snapshot, findings: dict[str, Finding]) -> Joined:
     joined = Joined(dict(findings))
     if s.log is None or not s.log.alarms:
         return joined
-    from .log_reading import log_findings
-
     covered: list[Finding] = []
     left: list[Finding] = []
     for hit, logged in zip(s.log.alarms, log_findings(replace(s.log, hits=s.log.alarms)), strict=True):

@@ -8,9 +8,10 @@ Fails = Callable[[frozenset[str]], bool]
 
 
 def smallest_set(suspects: Sequence[str], fails: Fails, hint: str | None = None) -> list[str]:
-    """The fault must occur with all suspects and not with none. Each member takes log2(n) + 1 tests.
+    """Find the suspects that cause the fault together. It must occur with all of them, and not with none.
 
     The shortest beginning of the list that still fails ends in a member. The others lie before it.
+    Each member takes log2(n) + 1 tests.
     """
     found: list[str] = []
     rest = list(suspects)

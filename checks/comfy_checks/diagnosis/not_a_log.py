@@ -1,4 +1,4 @@
-"""A workflow that was given as a log would be called clean, so it is sent to its own command."""
+"""Refuse a workflow that was given as a log, which would otherwise be called clean."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ..workflows.reader import is_workflow, is_workflow_text, starts_as_json
 
 
 def refuse_workflow(source: Path | BinaryIO) -> Path | BinaryIO:
-    """Gives the source back, or a copy of it if it had to be read."""
+    """Raise InputError for a workflow. Give any other source back, or a copy if it had to be read."""
     if isinstance(source, Path):
         if is_workflow(source):
             raise InputError(

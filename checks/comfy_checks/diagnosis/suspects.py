@@ -34,7 +34,7 @@ _PAUSE_SECONDS = 120
 _OCCASIONS = 12
 
 
-class _Judge:
+class _Likelihood:
     """How likely a change is to be the cause: by the doctor's findings, and else by how much rests on it."""
 
     def __init__(self, s: Snapshot, findings: Sequence[Finding]) -> None:
@@ -69,7 +69,7 @@ class _Judge:
         return next((pin for pin in pins if change.before is None or pin.wants_older(change.before)), None)
 
     def weight(self, change: Change) -> int:
-        """The lowest comes first."""
+        """Rank a change by how much rests on it. The lowest number is the likeliest cause."""
         if change.kind != "packages":
             return {"python": 0, "comfyui": 3, "flags": 4, "packs": 5, "driver": 7}[change.kind]
         if change.name in TORCH_FAMILY:
@@ -117,33 +117,36 @@ def no_record(reason: str) -> Finding:
     return Finding("changes.records", None, "skip", reason, skip_reason="unknown", section=_SECTION)
 
 
-def _group(changes: Sequence[Change], judge: _Judge) -> Finding:
-    kind, names = changes[0].kind, sorted(changes, key=lambda change: (judge.weight(change), change.name))
+def _group(changes: Sequence[Change], likelihood: _Likelihood) -> Finding:
+    kind, names = (
+        changes[0].kind,
+        sorted(changes, key=lambda change: (likelihood.weight(change), change.name)),
+    )
     return _finding(
         kind, "info", _("{what}: {count} changed.", what=_(_TITLES[kind]), count=len(names)), names
     )
 
 
-def _pinned(changes: Sequence[Change], judge: _Judge, named: Finding) -> tuple[list[Change], str]:
+def _pinned(changes: Sequence[Change], likelihood: _Likelihood, named: Finding) -> tuple[list[Change], str]:
     """The changes that come from the pins of a node pack which this finding names, and a sentence on them."""
     for pack in named.subjects:
-        pins = {change.name: pin for change in changes if (pin := judge.pin(change, pack))}
+        pins = {change.name: pin for change in changes if (pin := likelihood.pin(change, pack))}
         if not pins.keys().isdisjoint(named.subjects):
             text = _(
                 "the node pack {node} asks for {pins}", node=pack, pins=", ".join(map(str, pins.values()))
             )
-            moved = [change for change in changes if judge.pin(change, pack)]
+            moved = [change for change in changes if likelihood.pin(change, pack)]
             return [*moved, *(c for c in changes if (c.kind, c.name) == ("packs", pack))], text
     return [], ""
 
 
 def _suspects(
-    suspects: Iterable[Change], changes: Sequence[Change], judge: _Judge
+    suspects: Iterable[Change], changes: Sequence[Change], likelihood: _Likelihood
 ) -> tuple[list[Finding], list[Change]]:
     """One finding for the changes of each kind that one of the doctor's findings is about, and those changes."""
     groups: dict[tuple[Kind, Finding], list[Change]] = {}
-    for change in sorted(suspects, key=judge.place):
-        if named := judge.finding(change):
+    for change in sorted(suspects, key=likelihood.place):
+        if named := likelihood.finding(change):
             groups.setdefault((change.kind, named), []).append(change)
     found, told = [], list[Change]()
     first = next((named for _kind, named in groups), None)
@@ -153,7 +156,7 @@ def _suspects(
         fresh = [change for change in group if latest - _time(change) <= _PAUSE_SECONDS]
         if kind == "packages":
             together = [c for c in changes if c.kind == "packs" or abs(latest - _time(c)) <= _PAUSE_SECONDS]
-            pinned, names = _pinned(together, judge, named)
+            pinned, names = _pinned(together, likelihood, named)
         else:
             pinned, names = [], ""
         if not (causes := [change for change in pinned or fresh if change not in told]):
@@ -174,12 +177,12 @@ def _suspects(
 def between_snapshots(
     changes: Sequence[Change], unknown: dict[Kind, list[str]], s: Snapshot, findings: Sequence[Finding]
 ) -> list[Finding]:
-    judge = _Judge(s, findings)
+    likelihood = _Likelihood(s, findings)
     rest: dict[Kind, list[Change]] = {}
-    found, told = _suspects(filter(judge.finding, changes), changes, judge)
-    for change in sorted((c for c in changes if c not in told), key=judge.weight):
+    found, told = _suspects(filter(likelihood.finding, changes), changes, likelihood)
+    for change in sorted((c for c in changes if c not in told), key=likelihood.weight):
         rest.setdefault(change.kind, []).append(change)
-    found += [_group(group, judge) for group in rest.values()]
+    found += [_group(group, likelihood) for group in rest.values()]
     for kind in get_args(Kind):
         what = _(_TITLES[kind])
         if names := unknown.get(kind):
@@ -201,7 +204,7 @@ def _time(change: Change) -> float:
 
 
 def _occasions(changes: Iterable[Change]) -> list[list[Change]]:
-    """The latest first. Each holds one kind, and each thing once."""
+    """Group changes that were made together, the latest first. A group holds one kind, and each thing once."""
     occasions: list[list[Change]] = []
     latest: dict[Kind, list[Change]] = {}
     for change in sorted(changes, key=_time, reverse=True):
@@ -218,11 +221,11 @@ def _occasions(changes: Iterable[Change]) -> list[list[Change]]:
 
 
 def by_date(changes: Sequence[Change], s: Snapshot, findings: Sequence[Finding]) -> list[Finding]:
-    """The suspects, then the rest with the latest first.
+    """Turn dated changes into findings: the suspects, then the rest with the latest first.
 
     A failure makes a suspect of any recent change, and a warning only of one from the latest day.
     """
-    judge = _Judge(s, findings)
+    likelihood = _Likelihood(s, findings)
     everything = _occasions(changes)
     occasions = everything[:_OCCASIONS]
     # The oldest packages came with the install.
@@ -230,10 +233,10 @@ def by_date(changes: Sequence[Change], s: Snapshot, findings: Sequence[Finding])
     suspects: dict[str, Change] = {}
     recent = [change for occasion in occasions if occasion not in first for change in occasion]
     for change in recent:
-        named = judge.finding(change)
+        named = likelihood.finding(change)
         if named and (named.status == "fail" or _time(occasions[0][0]) - _time(change) < 86400):
             suspects.setdefault(change.name, change)
-    found, told = _suspects(suspects.values(), recent, judge)
+    found, told = _suspects(suspects.values(), recent, likelihood)
     rest = [left for occasion in occasions if (left := [c for c in occasion if c not in told])]
     limits = _(
         "The install keeps no record of removed packages, of most earlier versions, or of the driver. "
@@ -242,4 +245,4 @@ def by_date(changes: Sequence[Change], s: Snapshot, findings: Sequence[Finding])
     read: dict[Kind, object] = {"packages": s.python, "packs": s.nodes}
     unknown = [_not_known(kind) for kind, evidence in read.items() if evidence is None]
     unknown += [no_record(limits)]
-    return [*found, *(_group(group, judge) for group in rest), *unknown]
+    return [*found, *(_group(group, likelihood) for group in rest), *unknown]

@@ -89,18 +89,18 @@ def join_trial(s: Snapshot, findings: dict[str, Finding], shown: Collection[str]
         )
     own = s.trial.log.hits if s.trial.log else []
 
-    def teller(hit: LogHit) -> str | None:
+    def reported_by(hit: LogHit) -> str | None:
         if hit.outcome == "stopped":
             return START_CHECK if START_CHECK in failed and hit in own else None
         named = PACKS_CHECK in failed and hit.values.get("node_pack") in findings[PACKS_CHECK].subjects
         return PACKS_CHECK if named and hit.outcome in ("node", "survived") else None
 
-    if s.log and (tellers := sorted(set(filter(None, map(teller, s.log.hits))))):
-        s = replace(s, log=replace(s.log, hits=[hit for hit in s.log.hits if not teller(hit)]))
+    if s.log and (reporters := sorted(set(filter(None, map(reported_by, s.log.hits))))):
+        s = replace(s, log=replace(s.log, hits=[hit for hit in s.log.hits if not reported_by(hit)]))
         if LOG_CHECK in findings:
-            told = _("What the log shows is covered by {checks}.", checks=", ".join(tellers))
+            told = _("What the log shows is covered by {checks}.", checks=", ".join(reporters))
             findings[LOG_CHECK] = Finding(
-                LOG_CHECK, findings[tellers[0]].problem, "info", told, background=True
+                LOG_CHECK, findings[reporters[0]].problem, "info", told, background=True
             )
     joined = join_log(s, findings)
     in_a_pack = START_CHECK in failed and findings[START_CHECK].subjects

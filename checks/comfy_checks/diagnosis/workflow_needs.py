@@ -39,7 +39,7 @@ def _status(id: str, finding: Finding) -> Status | None:
 
 
 def join_workflow(s: Snapshot, findings: dict[str, Finding]) -> dict[str, Finding]:
-    """A fault that was only a warning, because nothing was known to need the tool, now stops this workflow."""
+    """Make the faults of the tools that the workflow needs more serious, and name the nodes that need them."""
     joined = dict(findings)
     for id, types in checks_for_workflow(s).items():
         finding = findings.get(id)

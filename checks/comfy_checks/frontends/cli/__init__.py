@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import importlib
 import re
 import sys
@@ -16,6 +15,7 @@ from ...core.files import require_current_folder
 from ...core.i18n import LANGUAGES, N_, _, language, language_for_errors
 from ...core.secrets import without_typed_secrets
 from ...core.signals import unwinding_on_termination
+from .menu import Menu
 from .result import Result
 from .streams import complain, guarded_output, interactive
 
@@ -70,7 +70,7 @@ def option_names() -> set[str]:
 
 
 def _join_values(argv: list[str]) -> list[str]:
-    """argparse would take the value in `--args --lowvram` for an option of ours."""
+    """Turn `--args --lowvram` into one word, or argparse would take the value for an option of ours."""
     words: list[str] = []
     for word in argv:
         if words and words[-1] in ("--args", "--lang") and "--" not in words:
@@ -88,7 +88,7 @@ def _takes_value(option: str) -> bool:
 
 
 def _command_first(words: list[str]) -> list[str]:
-    """Options may stand before the command. Options with no command are the doctor's."""
+    """Move the command before any options. Options with no command are the doctor's."""
     for index, word in enumerate(words):
         if not word.startswith("-") and not (index and _takes_value(words[index - 1])):
             return [word, *words[:index], *words[index + 1 :]]
@@ -101,7 +101,7 @@ def _parse(words: list[str], *, in_menu: bool = False) -> argparse.Namespace:
     return _parser(words[0]).parse_args(words, defaults)
 
 
-def _step(words: list[str]) -> Result:
+def _run_from_menu(words: list[str]) -> Result:
     options = _parse(words, in_menu=True)
     result: Result = options.run(options)
     return result
@@ -117,24 +117,11 @@ def _run(words: list[str]) -> int:
     result: Result = options.run(options)
     if not options.in_menu:
         return result.status
-    from .menu import Menu
-
-    return Menu(_step, options, result).offer()
-
-
-def program(argv: Sequence[str] | None = None) -> int:
-    """`main` for a process that does nothing else.
-
-    Nearly all that it creates stays in use, so looking for garbage would only delay the start and the exit.
-    """
-    gc.set_threshold(200_000)
-    status = main(argv)
-    gc.freeze()
-    return status
+    return Menu(_run_from_menu, options, result).offer()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit status: 0 if nothing failed, 1 if a finding failed, 2 for bad usage or input."""
+    """Run a command. The exit status is 0 if nothing failed, 1 if a finding failed, 2 for bad usage or input."""
     words = _join_values(list(sys.argv[1:] if argv is None else argv))
     ours = words[: words.index("--")] if "--" in words else words
     asked = next((word.partition("=")[2] for word in reversed(ours) if word.startswith("--lang=")), None)

@@ -1,18 +1,16 @@
-"""`comfy-checks doctor`. The terminal's code is imported late, so that the probes start sooner."""
+"""`comfy-checks doctor`."""
 
 from __future__ import annotations
 
 import argparse
 
-from ...advice import shell
-from ...api import Report, diagnose
 from ...core.errors import InputError
 from ...core.i18n import _, current_language
-from ...evidence.snapshot import Snapshot
-from ...topics.trial import PACKS_CHECK
+from ...service.doctor import Report, diagnose
+from ...service.follow_up import command_to_try_packs
+from ..output import terminal
 from ..output.progress import shown
-from ..output.subject import subject_rows
-from .options import add_menu, add_options, chosen_options
+from .options import add_menu, add_options, chosen_options, file_name
 from .result import Result, judged, print_json
 
 
@@ -21,39 +19,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--only", action="append", default=[], metavar="NAME", help=_("one article or check; may be repeated")
     )
-    parser.add_argument("--save", metavar="FILE", help=_("also save the evidence as a snapshot"))
+    parser.add_argument(
+        "--save", metavar="FILE", type=file_name, help=_("also save the evidence as a snapshot")
+    )
     parser.add_argument(
         "--verbose", action="store_true", help=_("also show each check that passed or was skipped")
     )
     add_menu(parser)
 
 
-def _mention_start(options: argparse.Namespace, s: Snapshot) -> None:
-    from ..output import terminal
-
-    if options.comfy_start or options.comfy_snapshot or options.comfy_quick or not (s.install and s.python):
-        return
-    if (options.only and PACKS_CHECK not in s.wanted) or s.nodes == [] or not (s.trial and s.trial.came_up):
-        return
-    console = terminal.open_console()
-    if options.in_menu:
-        terminal.line(console, _("Your node packs were not loaded."))
-    else:
-        terminal.line(console, _("Your node packs were not loaded. To try them too, which runs their code:"))
-        terminal.command_line(
-            console, shell.doctor(s, "--start", *([f"--workflow={s.workflow.file}"] if s.workflow else []))
-        )
-
-
 def _show(options: argparse.Namespace, report: Report) -> None:
-    from ..output import terminal
-
     console = terminal.open_console()
-    terminal.show_rows(console, subject_rows(report._snapshot))
+    terminal.show_rows(console, report.rows)
     terminal.show_findings(console, report.findings, everything=options.verbose or bool(options.only))
     if options.save:
         terminal.line(console, _("The snapshot is saved as {path}.", path=options.save))
-    _mention_start(options, report._snapshot)
+    command = command_to_try_packs(report, options.only)
+    if command and options.in_menu:
+        terminal.line(console, _("Your node packs were not loaded."))
+    elif command:
+        terminal.line(console, _("Your node packs were not loaded. To try them too, which runs their code:"))
+        terminal.command_line(console, command)
 
 
 def run(options: argparse.Namespace) -> Result:
@@ -69,4 +55,4 @@ def run(options: argparse.Namespace) -> Result:
         print_json(report.to_dict() | ({"saved": str(options.save)} if options.save else {}))
     else:
         _show(options, report)
-    return judged(report.findings, report._snapshot)
+    return judged(report.findings, report)

@@ -9,8 +9,8 @@ from typing import Any
 from ...core.i18n import N_, _
 
 
-def _workflow_file(text: str) -> str:
-    """An empty name, as from a variable that is not set, would pass a workflow that was never examined."""
+def file_name(text: str) -> str:
+    """Refuse an empty name, as from a variable that is not set. It would count as no option at all."""
     if not text:
         raise argparse.ArgumentTypeError(_("it needs a file's name"))
     return text
@@ -20,10 +20,14 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "comfyui": {"metavar": "FOLDER", "help": N_("ComfyUI's folder, or the portable folder around it")},
     "python": {"metavar": "FILE", "help": N_("the Python that runs ComfyUI, if it is not found")},
     "args": {"metavar": '"FLAGS"', "help": N_("launch flags to judge in place of the launcher's")},
-    "log": {"metavar": "FILE", "help": N_("a ComfyUI log to read in place of the install's latest")},
+    "log": {
+        "metavar": "FILE",
+        "type": file_name,
+        "help": N_("a ComfyUI log to read in place of the install's latest"),
+    },
     "workflow": {
         "metavar": "FILE",
-        "type": _workflow_file,
+        "type": file_name,
         "help": N_("also examine a workflow; ComfyUI is started for a trial unless it runs"),
     },
     "server": {
@@ -39,7 +43,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "action": "store_true",
         "help": N_("load your node packs in the trial start; this runs their code"),
     },
-    "snapshot": {"metavar": "FILE", "help": N_("diagnose a saved snapshot in place of this machine")},
+    "snapshot": {
+        "metavar": "FILE",
+        "type": file_name,
+        "help": N_("diagnose a saved snapshot in place of this machine"),
+    },
     "timeout": {"metavar": "SECONDS", "type": float, "help": N_("how long one probe may take")},
 }
 
@@ -57,6 +65,6 @@ def add_menu(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_options(namespace: object) -> dict[str, Any]:
-    """The options that were given, as arguments for `diagnose`."""
+    """The options that were given, as arguments for the service."""
     values = {name: getattr(namespace, f"comfy_{name}", None) for name in _OPTIONS}
     return {name: value for name, value in values.items() if value is not None and value is not False}

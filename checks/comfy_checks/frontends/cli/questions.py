@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import io
 import sys
@@ -17,7 +18,7 @@ _YES_OR_NO = dict.fromkeys(("1", "y", "yes", "是"), True) | dict.fromkeys(("0",
 
 
 def drop_early_keys() -> None:
-    """A key that was pressed before a question could be read must not answer it."""
+    """Discard keys that were pressed before the question was shown."""
     if sys.platform == "win32":
         import msvcrt
 
@@ -50,3 +51,16 @@ def ask(question: str, answers: Mapping[str, T], hint: str = "") -> T:
 
 def yes_or_no(question: str) -> bool:
     return ask(f"{question} {_('Type 1 for yes or 0 for no, then Enter.')}", _YES_OR_NO)
+
+
+def can_ask(options: argparse.Namespace) -> bool:
+    """Whether a person is there to answer, and not a program."""
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()) and not options.json
+
+
+def agrees(question: str) -> bool:
+    """Ask for consent. Keys that were pressed earlier do not count, and the end of the input means no."""
+    drop_early_keys()
+    with contextlib.suppress(EOFError):
+        return yes_or_no(question)
+    return False

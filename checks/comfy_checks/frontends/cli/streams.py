@@ -15,13 +15,13 @@ from ...core.text import one_line
 
 
 def _abandon(stream: TextIO) -> None:
-    """Python flushes the stream again as it exits, and would print a traceback."""
+    """Point a broken stream at nothing, or Python would flush it as it exits and print a traceback."""
     with contextlib.suppress(OSError, ValueError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def interactive() -> bool:
-    """A question that the reader cannot see, or cannot answer, would only hang."""
+    """Whether the reader can both see a question and answer it."""
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
 
 

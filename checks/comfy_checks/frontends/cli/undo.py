@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 
 from ...core.i18n import _
-from ...repairs.undo import undo
+from ...service.repairs import undo_repair
+from ..output.outcome import show_outcome
 from .options import add_options
-from .result import Result, concluded
-from .target import install_to_change, named
+from .result import Result
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,4 +19,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> Result:
-    return concluded(undo(install_to_change(named(options)), forget=options.forget), as_json=options.json)
+    outcome = undo_repair(options.comfy_comfyui, options.comfy_python, forget=options.forget)
+    show_outcome(outcome, as_json=options.json)
+    return Result(int(outcome.failed), outcome=outcome.kind)

@@ -9,7 +9,7 @@ from ...core.findings import SCHEMA
 from ...core.i18n import _
 from ...core.steps import Command
 from ...evidence.journal import PackageChange
-from ...repairs.outcome import Outcome
+from ...service.repairs import Outcome
 from . import terminal
 
 

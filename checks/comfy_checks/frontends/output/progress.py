@@ -6,18 +6,21 @@ import contextlib
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+
+from rich.status import Status
+from rich.text import Text
 
 from ...core.findings import BriefStep, Notice
 from ...core.text import one_line
-
-if TYPE_CHECKING:
-    from rich.status import Status
+from .terminal import line, open_console
 
 
 @contextlib.contextmanager
 def shown(*, quiet: bool = False) -> Iterator[Callable[[str], None]]:
-    """Show it as a spinner on a terminal, else as plain lines. A notice is always printed, and stays."""
+    """Give a function that shows progress: as a spinner on a terminal, else as plain lines.
+
+    A notice is always printed, and stays.
+    """
     spinner: Status | None = None
     one_at_a_time = threading.Lock()
 
@@ -25,11 +28,6 @@ def shown(*, quiet: bool = False) -> Iterator[Callable[[str], None]]:
         nonlocal spinner
         if quiet and not isinstance(text, Notice):
             return
-        # rich takes long to import, and by now the first probes are running.
-        from rich.text import Text
-
-        from .terminal import line, open_console
-
         with one_at_a_time:
             console = spinner.console if spinner else open_console(stderr=True)
             if isinstance(text, Notice):

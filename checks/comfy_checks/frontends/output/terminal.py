@@ -10,14 +10,14 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ...core import links, pages
+from ...core import links
 from ...core.articles import ARTICLES
 from ...core.findings import Finding
 from ...core.i18n import _
 from ...core.status import ALARMS, label
 from ...core.text import one_line
-from . import program
-from .words import tally, verdict
+from ...service import pages, program
+from ...service.summary import tally, verdict
 
 _COLOURS = {"fail": "bold red", "warn": "bold yellow", "info": "cyan", "pass": "green", "skip": "dim"}
 _INDENT = 6
@@ -85,7 +85,7 @@ def show_details(console: Console, finding: Finding, indent: int = _INDENT) -> N
             line(console, step.text, lead=" " * indent + ">", indent=indent + 2)
         if step.command:
             command_line(console, step.command, indent + 4)
-    if section := finding._to_read():
+    if section := finding.section_to_read:
         title = _('Handbook: "{title}"', title=_(ARTICLES[section.article].title))
         line(console, " ".join(filter(None, (title, links.link(section)))), indent=indent, style="dim")
         explain = program.command("explain", pages.short_name(*section))

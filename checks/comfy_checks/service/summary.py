@@ -1,16 +1,17 @@
-"""Wording that every kind of output shares."""
+"""The sentences that sum up a list of findings."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
 
-from ...core.findings import Finding
-from ...core.i18n import _
-from ...core.status import ALARMS, STATUSES
+from ..core.findings import Finding
+from ..core.i18n import _
+from ..core.status import ALARMS, STATUSES
 
 
 def tally(findings: Sequence[Finding]) -> str:
+    """Count the findings of each status."""
     counts: Counter[str] = Counter(finding.status for finding in findings)
     return _(
         "Failed {fail}, warnings {warn}, notes {info}, passed {pass}, skipped {skip}.",
@@ -19,6 +20,7 @@ def tally(findings: Sequence[Finding]) -> str:
 
 
 def verdict(findings: Sequence[Finding]) -> str:
+    """Say which finding to start with, or that there is none."""
     if findings and findings[0].status in ALARMS:
         return _("Start with {check}.", check=findings[0].check)
     judged = {finding.check for finding in findings}

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import shutil
 
-from ...core.quoting import join
-from ...core.steps import PROGRAM, Command
+from ..core.quoting import join
+from ..core.steps import PROGRAM, Command
+from ..probes.machine.host import current_shell, own_command
 
 ONE_FILE = hasattr(__spec__.loader, "archive")
 
 
 def command(*words: str) -> Command:
-    from ...probes.machine.host import current_shell, own_command
-
+    """Write the command that starts this program with these words."""
     shell = current_shell()
     # cmd also looks in the current folder, where comfy-checks.bat lies.
     short = ONE_FILE and shell == "cmd" and shutil.which(PROGRAM)
@@ -20,7 +20,7 @@ def command(*words: str) -> Command:
 
 
 def runnable(line: str) -> str:
-    """Pages and log rules say `comfy-checks`, which may not be on PATH."""
+    """Respell a line that starts with `comfy-checks`, which may not be on PATH."""
     if line.startswith(f"{PROGRAM} "):
         return command() + line.removeprefix(PROGRAM)
     return line

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import json
 import re
-import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Literal, NamedTuple
 
-from .articles import ARTICLES
-from .errors import InputError
-from .html import escaped
-from .i18n import _, current_language
-from .packed import packed_text
+from ..core.articles import ARTICLES
+from ..core.errors import InputError
+from ..core.i18n import _, current_language
+from ..core.packed import packed_text
 
 # Each page's name here, with its place on the site.
 PAGES = {
@@ -27,7 +23,10 @@ Kind = Literal["heading", "text", "item", "label", "setup", "code"]
 
 
 class Block(NamedTuple):
-    """A label or a setup names the deeper blocks after it. A setup is a kind of install with a shell."""
+    """One heading, paragraph, list item or piece of code.
+
+    A "label" names the deeper blocks after it. A "setup" is the label of one kind of install and shell.
+    """
 
     kind: Kind
     text: str
@@ -38,33 +37,26 @@ class Block(NamedTuple):
 
 
 def packed_path(name: str, code: str) -> str:
-    """Where the wheel and the one-file doctor keep a page, inside the package."""
+    """Where a page lies inside the package. The build writes it there."""
     return f"text/{code}/{name}.json"
-
-
-def _from_checkout(name: str, code: str) -> list[Block]:
-    """A checkout has only the page's source, and the tool that the wheel's build runs on it."""
-    if (root := str(Path(__file__).parents[3])) not in sys.path:
-        sys.path.append(root)
-    try:
-        return list(importlib.import_module("handbook.site.plain_text").blocks(name, code))
-    except ModuleNotFoundError as error:
-        raise InputError(
-            _("This copy cannot show the handbook without {name}. Install it again.", name=error.name)
-        ) from error
 
 
 @functools.cache
 def _page(name: str, code: str) -> list[Block]:
     try:
         text = packed_text("comfy_checks", packed_path(name, code))
-    except OSError:
-        return _from_checkout(name, code)
+    except OSError as error:
+        raise InputError(
+            _(
+                "This copy lacks the handbook's text. Install it again, or in a checkout run: {command}",
+                command="python -m handbook.site.plain_text",
+            )
+        ) from error
     return [Block(*fields) for fields in json.loads(text)]
 
 
 def page(name: str) -> list[Block]:
-    """The first block is the title."""
+    """Give the blocks of a page in the current language. The first is its title."""
     return _page(name, current_language())
 
 
@@ -90,20 +82,3 @@ def linked(blocks: Iterable[Block]) -> list[str]:
     """The short names of the sections that a text refers to. Each stands in square brackets."""
     prose = re.sub("`[^`]*`", "", "\n".join(block.text for block in blocks if block.kind != "code"))
     return list(dict.fromkeys(re.findall(r" \[([\w/-]+)\]", prose)))
-
-
-def _block_html(block: Block) -> str:
-    if block.kind == "code":
-        inside = "<pre>" + "<br>".join(map(escaped, block.text.split("\n"))) + "</pre>"
-    else:
-        text = re.sub("`([^`]+)`", r"<code>\1</code>", escaped(block.text))
-        bullet = f"{block.mark.strip() or '&nbsp;'} " if block.kind == "item" else ""
-        inside = f"<p>{bullet}{text}</p>" if block.kind in ("text", "item") else f"<p><b>{text}</b></p>"
-    return f'<div style="margin-left:{0 if block.kind == "heading" else block.depth}em">{inside}</div>'
-
-
-def folded_html(name: str, anchor: str) -> str:
-    """A section for a notebook, which opens with a click."""
-    title = escaped(_('Read it in the handbook: "{title}"', title=page(name)[0].text))
-    inside = "".join(map(_block_html, section(name, anchor)))
-    return f'<details class="cc tex2jax_ignore mathjax_ignore"><summary>{title}</summary>{inside}</details>'

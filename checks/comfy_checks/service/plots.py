@@ -9,16 +9,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.errors import InputError
-from ...core.i18n import _
-from ...core.sizes import GIB, gib
-from ...core.skip import Skip, need
-from ...core.text import one_line
-from ...evidence import required
-from ...evidence.snapshot import Snapshot
-from ...topics.live import ran, where
-from ...topics.oom_order.vram_budget import vram_budget
-from ...topics.workflows.memory import capacities, sized_models
+from ..core.errors import InputError
+from ..core.i18n import _
+from ..core.sizes import GIB, gib
+from ..core.skip import Skip, need
+from ..core.text import one_line
+from ..evidence import required
+from ..evidence.snapshot import Snapshot
+from ..topics.live import ran, where
+from ..topics.oom_order.vram_budget import vram_budget
+from ..topics.workflows.memory import capacities, sized_models
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _BACKEND_COLOURS = {"eager": "#999999", "cuda": "#009E73", "triton": "#0072B2"}

@@ -5,13 +5,13 @@ from __future__ import annotations
 import dataclasses
 from typing import Any
 
-from ...advice import shell
-from ...core.i18n import N_, _
-from ...evidence.machine import VENDOR_NAMES
-from ...evidence.redact import shown_args
-from ...evidence.required import why_unknown
-from ...evidence.snapshot import Snapshot
-from ...knowledge.releases import unverified
+from ..advice import shell
+from ..core.i18n import N_, _
+from ..evidence.machine import VENDOR_NAMES
+from ..evidence.redact import shown_args
+from ..evidence.required import why_unknown
+from ..evidence.snapshot import Snapshot
+from ..knowledge.releases import unverified
 
 _KINDS = {
     "portable": N_("Windows portable"),

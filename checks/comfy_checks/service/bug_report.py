@@ -1,24 +1,33 @@
-"""A bug report as Markdown. Whatever comes from the reader's machine stands inside a fence."""
+"""A bug report as Markdown, with private details removed. Whatever comes from the reader's machine stands inside a fence."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
-from ...advice.packages import unmet
-from ...analysis.dependencies import conflicts
-from ...core import links, pages
-from ...core.about import __version__
-from ...core.findings import Finding
-from ...core.i18n import _
-from ...core.sizes import gib
-from ...core.status import label
-from ...core.steps import PROGRAM
-from ...core.text import one_line
-from ...evidence.snapshot import Snapshot
-from ...knowledge.exit_codes import how_it_ended
+from ..advice.packages import unmet
+from ..analysis.dependencies import conflicts
+from ..core import links
+from ..core.about import __version__
+from ..core.findings import Finding
+from ..core.i18n import _
+from ..core.records import build
+from ..core.sizes import gib
+from ..core.status import label
+from ..core.steps import PROGRAM
+from ..core.text import one_line
+from ..evidence.anonymise import anonymiser
+from ..evidence.redact import map_strings, snapshot_data
+from ..evidence.snapshot import Snapshot
+from ..knowledge.exit_codes import how_it_ended
+from . import pages
+from .doctor import Report, judge
 from .subject import subject_rows
-from .words import tally
+from .summary import tally
+
+# These hold ids and addresses of the handbook, which a user's name must not change.
+_PUBLIC_KEYS = ("check", "problem", "status", "article", "skip_reason")
 
 
 def fence(lines: Iterable[str]) -> str:
@@ -84,8 +93,8 @@ def _packages(s: Snapshot) -> list[str]:
     ]
 
 
-def report_markdown(findings: Sequence[Finding], s: Snapshot, clean: Callable[[str], str]) -> str:
-    """`clean` is applied to each line that may hold the reader's text."""
+def _markdown(findings: Sequence[Finding], s: Snapshot, clean: Callable[[str], str]) -> str:
+    """Write the report. `clean` is applied to each line that may hold the reader's text."""
     parts = ["## " + _("ComfyUI report"), f"comfy-checks {__version__}. {tally(findings)}"]
 
     def section(title: str, lines: Sequence[str]) -> None:
@@ -97,7 +106,7 @@ def report_markdown(findings: Sequence[Finding], s: Snapshot, clean: Callable[[s
         if finding.status not in ("pass", "skip"):
             lines = [finding.summary, *(f"| {line}" for line in finding.evidence)]
             section(f"{label(finding.status)} `{finding.check}`", lines)
-            if place := finding._to_read():
+            if place := finding.section_to_read:
                 # A link to the reader's own copy would give their folders away.
                 ways = (f"`{PROGRAM} explain {pages.short_name(*place)}`", links.on_site(place))
                 parts.append(_("In the handbook: {where}", where=" ".join(filter(None, ways))))
@@ -109,3 +118,15 @@ def report_markdown(findings: Sequence[Finding], s: Snapshot, clean: Callable[[s
     section(_("Packages"), _packages(s))
     parts.append(_("Names, secrets and prompts were removed automatically."))
     return "\n\n".join(parts) + "\n"
+
+
+def bug_report(examined: Report) -> tuple[Report, dict[str, Any]]:
+    """Judge the evidence again without its secrets. Give that report, and its anonymised JSON with `markdown` added."""
+    # The evidence is cleaned first: once it is inside a sentence or a command, it is harder to recognise.
+    s = build(Snapshot, snapshot_data(examined._snapshot))
+    report, clean = judge(s), anonymiser(examined._snapshot)
+    data = report.to_dict()
+    data["install"], data["snapshot"] = map_strings([data["install"], data["snapshot"]], clean)
+    for finding in data["findings"]:
+        finding.update({k: map_strings(v, clean) for k, v in finding.items() if k not in _PUBLIC_KEYS})
+    return report, {"markdown": _markdown(report.findings, s, clean), **data}
