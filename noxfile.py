@@ -18,9 +18,10 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 
 
 def install(session: nox.Session, *groups: str) -> None:
-    # A checkout reads the pages' sources, so it needs nothing that the wheel's build hook would install.
+    # The build hook would install its libraries anew each time, so its work is done here instead.
     libraries = nox.project.dependency_groups(PROJECT, "pages", *groups)
     session.install("-e", ".", *libraries, env={"HATCH_BUILD_NO_HOOKS": "true"})
+    session.run("python", "-m", "handbook.site.plain_text")
 
 
 @nox.session

@@ -9,7 +9,7 @@ if __name__ == "__main__":
         sys.stderr.write("comfy-checks needs Python 3.10 or newer.\n")
         raise SystemExit(2)
 
-    from comfy_checks.frontends.cli import program
+    from comfy_checks.frontends.cli import main
 
     # With no words it may have been double-clicked.
-    raise SystemExit(program(sys.argv[1:] or ["doctor", "--ask"]))
+    raise SystemExit(main(sys.argv[1:] or ["doctor", "--ask"]))

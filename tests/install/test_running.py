@@ -10,11 +10,11 @@ import pytest
 
 from comfy_checks.evidence.snapshot import Snapshot
 from comfy_checks.evidence.store import dumps
-from comfy_checks.frontends.output.subject import subject_json, subject_rows
 from comfy_checks.probes.install import locate
 from comfy_checks.probes.machine.host import probe_host
 from comfy_checks.probes.system import process_list
 from comfy_checks.probes.system.command_line import windows_argv
+from comfy_checks.service.subject import subject_json, subject_rows
 from tests.standin import make_comfyui
 
 from .shells import PYTHON

@@ -7,6 +7,7 @@ from filelock import FileLock
 from handbook.kernel import open_kernel
 from handbook.notebooks import ROOT
 from handbook.site.build import build_site
+from handbook.site.plain_text import write_into_checkout
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +38,8 @@ def kernel():
     """A function that runs a notebook in a folder."""
     with open_kernel() as run:
         yield run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def handbook_text():
+    write_into_checkout()

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import comfy_checks
-from comfy_checks.core import html
 from comfy_checks.core.articles import ARTICLES, Section
 from comfy_checks.core.i18n import LANGUAGES, edition_folder, language
 from comfy_checks.core.makers import MAKERS, download
@@ -16,6 +15,7 @@ from comfy_checks.core.steps import steps_of
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.knowledge.releases import flag_history
 from comfy_checks.logs.findings import advice_of
+from comfy_checks.service import html
 from comfy_checks.topics.registry import all_checks
 from comfy_checks.topics.signatures import rule_set
 from handbook.examples import examples

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...core.cancel import StopEvent
 from ...core.signals import unwinding_on_termination
 from ...core.text import decode, last_lines
 from ...evidence.machine import Run
@@ -71,7 +72,7 @@ class Runner:
     timeout: float
     # The caller sets the first. The doctor sets the second after an error or Ctrl+C in another thread.
     cancel: threading.Event = field(default_factory=threading.Event)
-    stopped: threading.Event = field(default_factory=threading.Event)
+    stopped: threading.Event = field(default_factory=StopEvent)
 
     def should_stop(self) -> bool:
         return self.cancel.is_set() or self.stopped.is_set()
