@@ -13,16 +13,10 @@ from ...evidence.snapshot import Snapshot
 from ...knowledge.releases import DOCUMENTED
 from ...logs.patterns import text
 from ...logs.signature import SPECIFIC, Signature
-from ..examples import (
-    fault,
-    set_log,
-    there,
-)
+from ..examples import fault, set_log, there
 from ..registry import NVIDIA, Result, check
 from .out_of_vram import PHASES
-from .predict import (
-    dynamic_vram,
-)
+from .predict import dynamic_vram
 
 # From this release on, Windows starts only the first card unless told otherwise.
 _ONE_CARD_FROM = "0.34"

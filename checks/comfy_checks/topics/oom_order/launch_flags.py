@@ -31,19 +31,9 @@ from ...probes.engine import recorded_parser
 from ...probes.install.launchers import read_launcher
 from ...repairs.plan import Edit, Examination, Needless, Plan, Repair
 from ...repairs.refusal import Refused
-from ..examples import (
-    fault,
-    set_flags,
-    there,
-)
+from ..examples import fault, set_flags, there
 from ..registry import Result, check
-from .predict import (
-    dynamic_vram,
-    flag_number,
-    reserved,
-    switches_off,
-    vendor_has_it,
-)
+from .predict import dynamic_vram, flag_number, reserved, switches_off, vendor_has_it
 
 _CORRECT_IT = N_("Correct or remove the flag that the message names.")
 # With such a flag, ComfyUI imports the package at its start and stops if it is missing.

@@ -9,15 +9,9 @@ from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ...logs.patterns import comfyui
 from ...logs.signature import GENERAL, Signature
-from ..examples import (
-    fault,
-    set_flags,
-    set_log,
-)
+from ..examples import fault, set_flags, set_log
 from ..registry import Result, check
-from .predict import (
-    flag_number,
-)
+from .predict import flag_number
 
 
 @check(

@@ -15,20 +15,10 @@ from ...evidence.snapshot import Snapshot
 from ...knowledge.exit_codes import how_it_ended
 from ...logs.patterns import comfyui, text
 from ...logs.signature import SYMPTOM, Phase, Signature
-from ..examples import (
-    OUTER,
-    fault,
-    ran_live,
-    set_flags,
-    set_log,
-    set_torch,
-    there,
-)
+from ..examples import OUTER, fault, ran_live, set_flags, set_log, set_torch, there
 from ..live import failed, other_allocator, ran, succeeded, where
 from ..registry import NVIDIA, Result, check
-from .predict import (
-    dynamic_vram,
-)
+from .predict import dynamic_vram
 
 _STATE_BY_FLAG = {
     "--cpu": "DISABLED",

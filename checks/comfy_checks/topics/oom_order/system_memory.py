@@ -13,19 +13,10 @@ from ...evidence.machine import Host, Memory
 from ...evidence.snapshot import Snapshot
 from ...logs.patterns import text
 from ...logs.signature import GENERAL, SPECIFIC, Signature
-from ..examples import (
-    fault,
-    ran_live,
-    set_release,
-    there,
-)
+from ..examples import fault, ran_live, set_release, there
 from ..live import failed, ran, trouble, where
 from ..registry import NVIDIA, Result, check
-from .predict import (
-    banner,
-    pinned_limit,
-    usable_memory,
-)
+from .predict import banner, pinned_limit, usable_memory
 
 # What the system and ComfyUI itself need outside pinned memory.
 _BREATHING_ROOM = 16 * GIB

@@ -13,17 +13,10 @@ from ...evidence.facts import DynamicVram
 from ...evidence.live import Live
 from ...evidence.machine import GpuProcess
 from ...evidence.snapshot import Snapshot
-from ..examples import (
-    fault,
-    ran_live,
-    set_flags,
-    there,
-)
+from ..examples import fault, ran_live, set_flags, there
 from ..live import asked
 from ..registry import NVIDIA, Result, check
-from .predict import (
-    reserved,
-)
+from .predict import reserved
 
 # A desktop with a browser holds less than this.
 _MUCH_VRAM = 2 * GIB

@@ -10,9 +10,7 @@ from ...core.skip import Blocked, LeftOut, Skip, need
 from ...core.text import first_few
 from ...evidence.models import Identity, ModelKind, Pairing, UsedModel
 from ...evidence.snapshot import Snapshot
-from ...evidence.workflow import (
-    Workflow,
-)
+from ...evidence.workflow import Workflow
 from ..examples import OUTER
 from ..trial import held_back
 

@@ -10,12 +10,7 @@ from ...evidence.models import UsedModel
 from ...evidence.snapshot import Snapshot
 from ..examples import fault, there
 from ..registry import Result, check
-from .given import (
-    MOST_LINES,
-    answered,
-    with_workflow,
-    workflow,
-)
+from .given import MOST_LINES, answered, with_workflow, workflow
 
 # The first NVIDIA architecture that computes in each format, as comfy/model_management.py has it.
 _FIRST_ARCH = {"bf16": 80, "fp8": 89, "nvfp4": 100}

@@ -13,12 +13,7 @@ from ...evidence.snapshot import Snapshot
 from ...knowledge.loaders import FOLDER_OF, FOLDERS, HOME_OF, KIND_NAMES
 from ..examples import fault, there
 from ..registry import Result, check
-from .given import (
-    MOST_LINES,
-    answered,
-    with_workflow,
-    workflow,
-)
+from .given import MOST_LINES, answered, with_workflow, workflow
 
 # The text encoders that the families below take. No other is judged.
 _ENCODER_NAMES = {

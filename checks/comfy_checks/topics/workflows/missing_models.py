@@ -12,14 +12,7 @@ from ...evidence.models import Lookalike, MissingModel
 from ...evidence.snapshot import Snapshot
 from ..examples import fault, there
 from ..registry import Result, check
-from .given import (
-    MODELS,
-    MOST_LINES,
-    answered,
-    require_packs,
-    with_workflow,
-    workflow,
-)
+from .given import MODELS, MOST_LINES, answered, require_packs, with_workflow, workflow
 
 
 def _hiding_paths(s: Snapshot, missing: list[MissingModel]) -> list[PathsProblem]:

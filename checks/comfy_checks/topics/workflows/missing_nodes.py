@@ -10,26 +10,13 @@ from ...core.i18n import N_, _, ngettext
 from ...core.text import first_few
 from ...core.versions import numbers
 from ...evidence.snapshot import Snapshot
-from ...evidence.workflow import (
-    NO_PACKS_FLAG,
-    NODE_LIST_FLAG,
-    MissingNode,
-    PackState,
-)
+from ...evidence.workflow import NO_PACKS_FLAG, NODE_LIST_FLAG, MissingNode, PackState
 from ...logs.patterns import comfyui, frontend, text
 from ...logs.signature import GENERAL, Signature
 from ..examples import fault, there
 from ..log_advice import WORKFLOW_OFFER
 from ..registry import Result, check
-from .given import (
-    MOST_LINES,
-    answered,
-    not_judged,
-    require_packs,
-    untried_types,
-    with_workflow,
-    workflow,
-)
+from .given import MOST_LINES, answered, not_judged, require_packs, untried_types, with_workflow, workflow
 
 _Cause = Literal[
     PackState, "unnamed", "replaced", "listed", "api-off", "perhaps-api-off", "newer-core", "core"

@@ -10,12 +10,7 @@ from ...evidence import required
 from ...evidence.snapshot import Snapshot
 from ..examples import fault, there
 from ..registry import Result, check
-from .given import (
-    answered,
-    require_packs,
-    with_workflow,
-    workflow,
-)
+from .given import answered, require_packs, with_workflow, workflow
 
 _NAMES = {"triton": "Triton", "sageattention": "SageAttention", "toolkit": "CUDA Toolkit"}
 _PACKAGES = {"triton": TRITON_NAMES, "sageattention": ("sageattention",)}

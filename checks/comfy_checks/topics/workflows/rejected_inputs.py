@@ -6,23 +6,13 @@ from ...core.i18n import N_, _, ngettext
 from ...core.skip import Skip
 from ...core.text import first_few
 from ...evidence.snapshot import Snapshot
-from ...evidence.workflow import (
-    InputFault,
-    InvalidInput,
-)
+from ...evidence.workflow import InputFault, InvalidInput
 from ...logs.patterns import comfyui, frontend, text
 from ...logs.signature import EVERY_LINE, GENERAL, SPECIFIC, SYMPTOM, Signature, raised_in
 from ..examples import fault, there
 from ..log_advice import ABSENT, CORE_NODE, WORKFLOW_OFFER, WRONG_ARGUMENTS, raised_in_pack, run_error_says
 from ..registry import Result, check
-from .given import (
-    MOST_LINES,
-    answered,
-    not_judged,
-    require_packs,
-    with_workflow,
-    workflow,
-)
+from .given import MOST_LINES, answered, not_judged, require_packs, with_workflow, workflow
 
 _NODE_CHANGED = N_(
     "A node has changed since the workflow was saved. Add it afresh, and set and connect it again."
