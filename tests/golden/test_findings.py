@@ -1,6 +1,6 @@
 """What each check says on its examples is pinned, so that no change of wording or order goes unseen.
 
-After an intended change, run this file with HANDBOOK_RECORD=1 and read the difference.
+After an intended change, run the `golden` session and read the difference.
 """
 
 import json

@@ -21,17 +21,20 @@ DEVICE_JOB = "live_device.choose"
 
 
 def asked(s: Snapshot) -> None:
+    """Skip unless the reader gave --live and torch is installed."""
     if s.depth != "live":
         raise LeftOut(_("This runs real work, and only with --live."))
     required.torch_build(s)
 
 
 def started(s: Snapshot) -> Live:
+    """The results of the live jobs, even if they found too little free VRAM."""
     asked(s)
     return need(s.live, _("The live jobs were not run."))
 
 
 def ran(s: Snapshot) -> Live:
+    """The results of the live jobs. Skips if there was too little free VRAM to run them."""
     live = started(s)
     if live.short_of_vram:
         raise Skip(
@@ -49,6 +52,7 @@ def out_of_memory(failure: Failure) -> bool:
 
 
 def where(live: Live) -> str:
+    """Say on which device the jobs ran."""
     if live.on_gpu and live.allocator:
         return _(
             "This ran on {name}, with the {allocator} allocator and at most {budget} of VRAM.",
@@ -106,7 +110,7 @@ def failed(
     fix: Sequence[str],
     problem: str | None = None,
 ) -> Result:
-    """A job that only ran out of time may be slow and not broken."""
+    """The result for a job that failed. One that ran out of time is only a warning, since it may just be slow."""
     seen = [*seen, *([where(s.live)] if s.live else [])]
     if job in s.failures and s.failures[job].kind == "timeout":
         return Result(
@@ -121,6 +125,6 @@ def failed(
 
 
 def succeeded(live: Live, work: object, on_gpu: str, on_cpu: str) -> Result:
-    """Only a run on the GPU is a pass."""
+    """The result for a job that worked: a pass on the GPU, and only a note on the CPU."""
     need(work, _("This job was not run."))
     return Result("pass" if live.on_gpu else "info", on_gpu if live.on_gpu else on_cpu, [where(live)])

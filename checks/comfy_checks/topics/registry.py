@@ -31,6 +31,8 @@ LogValue = Literal["node_pack", "module", "file"]
 
 @dataclass(frozen=True)
 class Result:
+    """What a check returns. The lines of `fix` become its steps."""
+
     status: Status
     summary: str
     evidence: Iterable[str] = ()
@@ -57,6 +59,8 @@ CheckFunction = Callable[[Snapshot], Result]
 
 @dataclass(frozen=True)
 class Check:
+    """A check's function, and what `@check` declares about it."""
+
     id: str
     # What holds when it passes.
     title: str
@@ -81,7 +85,7 @@ class Check:
     settles: tuple[str, ...] = ()
     # Those that it seldom causes. They are joined with its finding, but `log` does not send the reader here.
     may_explain: tuple[str, ...] = ()
-    # If the message names such a thing, it must be among the finding's subjects. The first one named counts.
+    # A log message is explained only if the pack, module or file that it names is among the finding's subjects.
     same: tuple[LogValue, ...] = ()
     # The environment variables that decide its verdict. `*` stands for any part of a name.
     decided_by: tuple[str, ...] = ()
@@ -96,7 +100,7 @@ class Check:
 
     @property
     def live(self) -> bool:
-        """It runs only with --live."""
+        """Whether it runs only with --live."""
         return self.id.startswith("live.")
 
     @property

@@ -1,4 +1,4 @@
-"""What need not be a fault: a setting whose symptom has not shown, and a program that was only slow."""
+"""Soften a verdict where a setting has caused no error yet, or where a program may only have been slow."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the checks of a trial start share, and bisect with them."""
+"""Read and describe a trial start, for its checks and for bisect."""
 
 from __future__ import annotations
 
@@ -30,12 +30,14 @@ def tried(s: Snapshot) -> Trial:
 
 
 def tried_with_packs(s: Snapshot) -> Trial:
+    """Like `tried`, but skips unless node packs were loaded."""
     if not (s.start_asked or (s.trial and s.trial.running)):
         raise LeftOut(_("The node packs were not loaded. That is done only with --start."))
     return tried(s)
 
 
 def came_up(s: Snapshot) -> Trial:
+    """The trial start, if its server came up."""
     trial = tried(s)
     if trial.running:
         skip = Skip if s.start_asked else LeftOut
