@@ -1,1 +1,1 @@
-"""Checks and log signatures of the ptxas-toolkit article."""
+"""Building CUDA extensions: the Toolkit, the C++ compiler and their folders."""

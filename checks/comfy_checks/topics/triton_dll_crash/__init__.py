@@ -1,1 +1,1 @@
-"""Checks and log signatures of the triton-dll-crash article."""
+"""Triton: its package, its ptxas and its small C build."""

@@ -1,23 +1,115 @@
-"""Messages about the C and C++ compilers, and about builds that failed."""
+"""A build finds no working C++ compiler, or no ninja."""
 
-from ....core.i18n import N_
-from ....logs.patterns import text
-from ....logs.signature import GENERAL, SPECIFIC, SYMPTOM, Signature, raised_in
+from __future__ import annotations
+
+from ...advice import shell
+from ...advice.variables import remove_variables
+from ...core.i18n import N_, _
+from ...core.makers import download
+from ...core.skip import NotApplicable
+from ...core.steps import Command
+from ...evidence import required
+from ...evidence.machine import Toolchain
+from ...evidence.snapshot import Snapshot
+from ...logs.patterns import text
+from ...logs.signature import GENERAL, Signature, raised_in
+from ..examples import add_toolkit, fault, there
+from ..registry import NVIDIA, Result, check
+from .toolkit_use import cost, needed_by, severity, toolchain
+
+
+def _toolchain_in_use(s: Snapshot) -> Toolchain:
+    chain = toolchain(s)
+    if chain.toolkit is None and not needed_by(s):
+        raise NotApplicable(_("Nothing here builds CUDA extensions."))
+    return chain
+
+
+@check(
+    "toolkit.host-compiler",
+    N_("A C++ compiler is on PATH"),
+    "host-compiler",
+    section="cl",
+    needs=("toolchain",),
+    uses=("cuda_nodes",),
+    vendors=NVIDIA,
+    background=True,
+    explains=(
+        "extension-compiler",
+        "compiler-not-started",
+        "compiler-warning",
+        "inductor-no-compiler",
+        "extension-build",
+    ),
+    decided_by=("CXX",),
+    found_by=("PATH",),
+)
+def host_compiler(s: Snapshot) -> Result:
+    """nvcc hands the C++ half to cl.exe or g++, and torch looks for that on PATH."""
+    chain = _toolchain_in_use(s)
+    if chain.compiler:
+        return Result("pass", _("The C++ compiler is {path}.", path=chain.compiler))
+    if chain.vcvars:
+        # A saved snapshot does not choose the program that a command starts.
+        script = r"VISUAL_STUDIO\VC\Auxiliary\Build\vcvars64.bat" if s.opened_from else chain.vcvars
+        line = Command('call "{}"'.format(script.replace("%", "%%")))
+        fix = [
+            _(
+                "Visual Studio is installed. Add this line to your .bat launcher, above the one that starts ComfyUI:"
+            ),
+            line,
+        ]
+    elif s.windows:
+        fix = [
+            _(
+                'Install Visual Studio 2022 Build Tools with "Desktop development with C++", then run this check again.'
+            ),
+            download("build-tools"),
+        ]
+    elif "CXX" in s.host.env:
+        fix = [
+            _("CXX names a program that does not exist. If you need CXX, correct it. Otherwise:"),
+            *remove_variables(s, "CXX"),
+        ]
+    else:
+        fix = [
+            _("Install g++. On Debian and Ubuntu:"),
+            shell.command(s, "sudo", "apt", "install", "build-essential"),
+        ]
+    summary = _("The C++ compiler {name} is not on PATH.", name=chain.compiler_name)
+    return Result(severity(s), summary, impact=cost(s), fix=fix, broken=True)
+
+
+@check(
+    "toolkit.ninja",
+    N_("ninja is on PATH"),
+    "host-compiler",
+    section="cl",
+    needs=("toolchain",),
+    uses=("cuda_nodes",),
+    vendors=NVIDIA,
+    background=True,
+    explains=("extension-compiler",),
+    found_by=("PATH",),
+)
+def ninja(s: Snapshot) -> Result:
+    """torch runs ninja for every extension that it builds at run time."""
+    chain = _toolchain_in_use(s)
+    if chain.ninja:
+        return Result("pass", _("ninja is {path}.", path=chain.ninja))
+    python = required.python(s)
+    fix: list[str] = (
+        [] if "ninja" in python.packages else [_("Install it:"), shell.pip(s, "install", "ninja")]
+    )
+    if python.embedded or not fix:
+        beside = s.path(python.path).parent
+        scripts = beside / "Scripts" if s.windows and beside.name != "Scripts" else beside
+        fix.append(_("Add {folder} to PATH in your launcher: that is where pip puts it.", folder=scripts))
+    # pip's own builds fall back to a slower way, so only a run-time build makes this a fault.
+    return Result("fail" if needed_by(s) else "info", _("ninja is not on PATH."), impact=cost(s), fix=fix)
+
 
 SIGNATURES = (
-    Signature(
-        "triton-no-compiler",
-        "host-compiler",
-        N_("Triton found no C compiler."),
-        N_(
-            "triton-windows has brought its own compiler since 3.2.0.post13: use a current build for your "
-            "torch, and check that the CC variable is unset or right. On Linux, install gcc."
-        ),
-        text("Failed to find {C|C++} compiler. Please specify via"),
-        ("RuntimeError: Failed to find C compiler. Please specify via CC environment variable.",),
-        samples=("RuntimeError: Failed to find C++ compiler. Please specify via CXX environment variable.",),
-        section="triton-dll-crash#c-compiler",
-    ),
     Signature(
         "compiler-not-started",
         "host-compiler",
@@ -165,70 +257,18 @@ SIGNATURES = (
         section="cl",
         downloads=("build-tools",),
     ),
-    Signature(
-        "compiler-version",
-        "host-compiler",
-        N_("The CUDA Toolkit and the C++ compiler do not support each other's version."),
-        N_(
-            "Install a compiler version that this Toolkit supports, or a newer Toolkit of the same major "
-            "version as your torch's CUDA."
-        ),
-        text(
-            "unsupported {Microsoft Visual Studio|GNU|clang} version",
-            "error STL1002",
-            "than the {maximum|minimum} required version by CUDA",
-        ),
-        ("#error: -- unsupported Microsoft Visual Studio version!",),
-        samples=(
-            "error: #error -- unsupported GNU version!",
-            "error: -- unsupported clang version!",
-            "error STL1002: Unexpected compiler version, expected CUDA 12.4 or newer.",
-            "The current installed version of g++ (14.2.0) is greater than the maximum required version by CUDA 12.4.",
-            "The current installed version of g++ (4.8.5) is less than the minimum required version by CUDA 12.4 (6.0.0).",
-        ),
-        rank=SPECIFIC,
-        section="cl",
-        downloads=("build-tools", "toolkit"),
-    ),
-    Signature(
-        "nvcc-crashed",
-        "ptxas-crash",
-        N_("nvcc, or a program that it runs such as ptxas, crashed during a build."),
-        N_("Test the Toolkit's programs one by one. If one of them is damaged, reinstall the Toolkit."),
-        text("FAILED: [code={signal}] {}.cuda.o", signal="132|134|139"),
-        ("FAILED: [code=139] kernel.cuda.o",),
-        rank=SPECIFIC,
-        section="ptxas-toolkit#chosen",
-        downloads=("toolkit",),
-    ),
-    Signature(
-        "extension-build",
-        "host-compiler",
-        N_("Compiling a C++ or CUDA extension failed."),
-        N_(
-            "The first compiler error above this line gives the reason. A ready-made wheel of the package "
-            "avoids compiling."
-        ),
-        text(
-            "Error building extension '",
-            "Error compiling objects for extension",
-            "CppCompileError: C++ compile error",
-            "ninja: build stopped",
-        ),
-        ("RuntimeError: Error building extension 'example'",),
-        samples=(
-            "RuntimeError: Error compiling objects for extension",
-            "torch._inductor.exc.InductorError: CppCompileError: C++ compile error",
-            "ninja: build stopped: subcommand failed.",
-        ),
-        rank=SYMPTOM,
-        explained_by=(
-            "host-compiler",
-            "python-headers",
-            "ptxas-missing",
-            "ptxas-crash",
-            "gpu-arch-unsupported",
-        ),
-        section="cl",
-    ),
 )
+
+
+@fault("toolkit.host-compiler", setup=add_toolkit)
+def cl_not_on_path(s: Snapshot) -> None:
+    chain = there(s.toolchain)
+    chain.compiler = None
+    chain.vcvars = (
+        r"C:\Program Files (x86)\Microsoft Visual Studio\2022\BuildTools\VC\Auxiliary\Build\vcvars64.bat"
+    )
+
+
+@fault("toolkit.ninja", setup=add_toolkit)
+def no_ninja(s: Snapshot) -> None:
+    there(s.toolchain).ninja = None

@@ -1,8 +1,116 @@
-"""Messages about a Triton or SageAttention that is missing or does not load."""
+"""Triton or SageAttention is needed and not installed, or the wrong Triton package is."""
 
-from ....core.i18n import N_
-from ....logs.patterns import comfyui, text
-from ....logs.signature import SPECIFIC, Signature
+from __future__ import annotations
+
+from ...advice import shell
+from ...advice.torch_builds import first_triton, install_triton, without_triton
+from ...analysis.builds import TRITON_NAMES, triton_package, triton_requirement
+from ...core.i18n import N_, _
+from ...core.skip import NotApplicable
+from ...core.status import Status
+from ...evidence import required
+from ...evidence.install import Package
+from ...evidence.snapshot import Snapshot
+from ...logs.patterns import comfyui, text
+from ...logs.signature import Signature
+from ..examples import fault, there
+from ..registry import NVIDIA, Result, check
+from .triton_use import cost, cost_of_no_import, use_sage, wanted_by
+
+
+@check(
+    "triton.package",
+    N_("The right Triton package is installed, once"),
+    "triton-missing",
+    section="triton-missing",
+    needs=("python",),
+    uses=("triton",),
+    vendors=NVIDIA,
+    also=("triton-mismatch",),
+    explains=(
+        "triton-missing",
+        "triton-no-wheel",
+        "triton-backend-missing",
+        "triton-api",
+        "libtriton-dll",
+        "triton-no-cuda",
+    ),
+)
+def package(s: Snapshot) -> Result:
+    """Windows needs `triton-windows`. It fills the same folder as `triton`, so the two damage each other."""
+    required.python(s)
+    found = {name: version for name in TRITON_NAMES if (version := s.version_of(name))}
+    listing = [f"{name} {version}" for name, version in found.items()]
+    right = triton_package(s)
+    if not found:
+        if not (reasons := wanted_by(s)):
+            raise NotApplicable(_("Triton is not installed, and nothing here asks for it."))
+        # An unused SageAttention does no harm.
+        status: Status = "warn" if reasons == ["sageattention"] else "fail"
+        fix, repair = first_triton(s)
+        return Result(
+            status,
+            _("Triton is not installed, but this install asks for it."),
+            reasons,
+            cost_of_no_import(s, cost()),
+            fix,
+            broken=True,
+            subjects=[right],
+            repair=repair,
+        )
+    if len(found) == 1 and (right in found or ("pytorch-triton" in found and not s.windows)):
+        return Result("pass", _("{package} is installed.", package=listing[0]))
+    several = _("Several Triton packages share one folder.")
+    wrong = _("{package} is installed, but this system needs {right}.", package=listing[0], right=right)
+    fix = [
+        _("Close ComfyUI, remove them all, and install one:"),
+        shell.pip(s, "uninstall", "-y", *found),
+        *([install_triton(s)] if triton_requirement(s) else without_triton(s)),
+    ]
+    status = "fail" if len(found) > 1 or s.triton is None else "warn"
+    return Result(
+        status,
+        several if len(found) > 1 else wrong,
+        listing,
+        cost(),
+        fix,
+        "triton-mismatch",
+        subjects=found,
+        repair="triton",
+    )
+
+
+@check(
+    "triton.sageattention",
+    N_("SageAttention is installed if a flag asks for it"),
+    "triton-missing",
+    section="triton-missing",
+    needs=("python", "flags"),
+    stops_start=True,
+    explains=("sage-missing",),
+)
+def sageattention(s: Snapshot) -> Result:
+    """ComfyUI exits at startup when --use-sage-attention finds no package."""
+    required.python(s)
+    if "--use-sage-attention" not in required.flags(s).given:
+        raise NotApplicable(_("{flag} is not among the launch flags.", flag="--use-sage-attention"))
+    if version := s.version_of("sageattention"):
+        return Result("pass", _("{package} is installed.", package=f"sageattention {version}"))
+    fix = [
+        _("Remove the flag, or install the package:"),
+        shell.pip(s, "install", "--no-deps", "sageattention"),
+    ]
+    if not s.may_use_cuda:
+        # The package needs a Triton, which the doctor can choose only for NVIDIA's cards.
+        fix = [_("Remove {flag} from the launch flags.", flag="--use-sage-attention")]
+    return Result(
+        "fail",
+        _("--use-sage-attention is set, but SageAttention is not installed."),
+        impact=_("ComfyUI cannot start."),
+        fix=fix,
+        subjects=["sageattention"],
+    )
+
 
 SIGNATURES = (
     Signature(
@@ -115,80 +223,14 @@ SIGNATURES = (
         optional=True,
         downloads=("sageattention",),
     ),
-    Signature(
-        "triton-api",
-        "triton-mismatch",
-        N_("This Triton is not the version that torch, or the package calling it, was written for."),
-        N_(
-            "Choose Triton by your torch version; the newest is often the wrong one. If the traceback "
-            "passes through bitsandbytes or xformers, update that package instead."
-        ),
-        text(
-            "cannot import name '{word}' from 'triton",
-            "No module named 'triton.{word}",
-            "module 'triton{}' has no attribute",
-            "Triton only support CUDA 10.0 or higher",
-            "Cannot set attribute 'src' directly",
-            "'{CompiledKernel|KernelMetadata|JITFunction|ASTSource}' object has no attribute",
-            "ASTSource.__init__() got an unexpected keyword",
-            "PY_SSIZE_T_CLEAN macro must be defined",
-            "{n} active drivers ({}). There should only be one",
-            "cannot import name '{word}' from partially initialized module 'triton",
-        ),
-        (
-            "ImportError: cannot import name 'triton_key' from 'triton.compiler.compiler'",
-            "ModuleNotFoundError: No module named 'triton.ops'",
-        ),
-        samples=(
-            "AttributeError: module 'triton.language' has no attribute 'constexpr_function'",
-            "RuntimeError: Triton only support CUDA 10.0 or higher, but got CUDA version: 13.0",
-            "AttributeError: Cannot set attribute 'src' directly.",
-            "AttributeError: 'CompiledKernel' object has no attribute 'launch_enter_hook'",
-            "AttributeError: 'KernelMetadata' object has no attribute 'cluster_dims'",
-            "AttributeError: 'JITFunction' object has no attribute '_unsafe_update_src'",
-            "AttributeError: 'ASTSource' object has no attribute 'constexprs'",
-            "TypeError: ASTSource.__init__() got an unexpected keyword argument 'constants'",
-            "SystemError: PY_SSIZE_T_CLEAN macro must be defined for '#' formats",
-            "RuntimeError: 0 active drivers ([]). There should only be one.",
-            "ImportError: cannot import name 'backends' from partially initialized module 'triton.backends'",
-        ),
-        unless="^Found comfy_kitchen",
-    ),
-    Signature(
-        "libtriton-dll",
-        "triton-mismatch",
-        N_("Triton's own library could not be loaded."),
-        N_(
-            "The usual cause is a Visual C++ runtime older than 14.42, often as old DLLs beside python.exe. "
-            "A wheel for another Python fails the same way."
-        ),
-        text("DLL load failed while importing libtriton"),
-        ("ImportError: DLL load failed while importing libtriton",),
-        rank=SPECIFIC,
-        unless="^Found comfy_kitchen",
-        section="imports",
-        downloads=("vc-runtime",),
-    ),
-    Signature(
-        "triton-helper-dll",
-        "triton-mismatch",
-        N_("A helper that Triton compiled on this computer could not be loaded."),
-        N_(
-            "Triton's cache may date from another Python, torch or CUDA: close ComfyUI and delete the "
-            ".triton\\cache folder in your user folder. A libs folder copied from another Python version "
-            "has the same effect."
-        ),
-        text(
-            "DLL load failed while importing {cuda_utils|__triton_launcher}",
-            "{cuda_utils|__triton_launcher}{}.so: undefined symbol",
-        ),
-        ("ImportError: DLL load failed while importing cuda_utils",),
-        samples=(
-            "ImportError: DLL load failed while importing __triton_launcher",
-            "ImportError: cuda_utils.so: undefined symbol: cuModuleGetFunction",
-            "ImportError: __triton_launcher.so: undefined symbol: cuLaunchKernel",
-        ),
-        rank=SPECIFIC,
-        section="imports",
-    ),
 )
+
+
+@fault("triton.package")
+def both_packages(s: Snapshot) -> None:
+    there(s.python).packages["triton"] = Package("3.0.0")
+
+
+@fault("triton.sageattention", setup=use_sage)
+def flag_without_package(s: Snapshot) -> None:
+    del there(s.python).packages["sageattention"]

@@ -1,13 +1,85 @@
-"""Messages of a compiler that rejects this GPU."""
+"""The compiler rejects this GPU, or a number type that the GPU lacks."""
 
-from ....core.i18n import N_
-from ....logs.patterns import text
-from ....logs.signature import GENERAL, SPECIFIC, Signature
+from __future__ import annotations
+
+from ...analysis.builds import CUDA_13_MIN_ARCH, rejects_architecture
+from ...core.i18n import N_, _
+from ...core.skip import Blocked, Skip
+from ...core.versions import major, numbers
+from ...evidence import required
+from ...evidence.machine import Run
+from ...evidence.snapshot import Snapshot
+from ...logs.patterns import text
+from ...logs.signature import SPECIFIC, Signature
+from ..examples import add_toolkit, fault, set_gpu, set_torch, there
+from ..registry import NVIDIA, Result, check
+from .toolkit_use import (
+    CUDA_12_MIN_ARCH,
+    FIRST_TOOLKIT,
+    cost,
+    install_toolkit,
+    severity,
+    toolkit,
+    torch_cuda,
+    use_another_toolkit,
+)
 
 _ARCH_ADVICE = N_(
     "The same words can mean that the GPU is too new for the tool or too old for it. RTX 50 cards need CUDA "
     "12.8 or newer, and CUDA 13 dropped GTX 10 and Volta cards."
 )
+
+
+@check(
+    "toolkit.supports-gpu",
+    N_("The Toolkit can build for this GPU"),
+    "gpu-arch-unsupported",
+    section="gpu-arch-unsupported",
+    needs=("toolchain",),
+    uses=("cuda_nodes",),
+    vendors=NVIDIA,
+    requires=("toolkit.complete",),
+    background=True,
+    explains=("arch-rejected", "extension-build"),
+    decided_by=("CUDA_HOME", "CUDA_PATH", "TORCH_CUDA_ARCH_LIST"),
+)
+def toolkit_supports_gpu(s: Snapshot) -> Result:
+    """Assembles for the card, or for TORCH_CUDA_ARCH_LIST. One message means both too new and too old."""
+    kit = toolkit(s)
+    required.not_quick(s)
+    if not kit.assembled:
+        raise Skip(_("No NVIDIA GPU is visible, and TORCH_CUDA_ARCH_LIST names none."))
+    for name, run in kit.assembled.items():
+        if run.ok:
+            continue
+        if not rejects_architecture(run.output):
+            raise Blocked(_("ptxas failed for another reason; see toolkit.compiles."), "toolkit.compiles")
+        arch = major(name)
+        seen = {"version": kit.ptxas.version, "arch": arch}
+        if arch < CUDA_13_MIN_ARCH:
+            summary = _(
+                "Toolkit {version} is too new for sm_{arch}: it has dropped that architecture.", **seen
+            )
+            last = "12.6" if arch >= CUDA_12_MIN_ARCH else "11.8"
+            install = [*install_toolkit(s, last), _("A newer Toolkit will not help.")]
+        else:
+            summary = _("Toolkit {version} is too old for sm_{arch}.", **seen)
+            install = install_toolkit(s, max(torch_cuda(s), FIRST_TOOLKIT.get(arch), key=numbers))
+        fix = use_another_toolkit(s, arch) or install
+        if listed := s.host.env.get("TORCH_CUDA_ARCH_LIST"):
+            fix.insert(
+                0,
+                _(
+                    "TORCH_CUDA_ARCH_LIST={value} asks for it. If that is not your card, correct it. Otherwise:",
+                    value=listed,
+                ),
+            )
+        return Result(severity(s), summary, run.output, cost(s), fix, broken=True)
+    archs = ", ".join(f"sm_{name}" for name in kit.assembled)
+    return Result(
+        "pass", _("Toolkit {version} assembles for {archs}.", version=kit.ptxas.version, archs=archs)
+    )
+
 
 SIGNATURES = (
     Signature(
@@ -113,40 +185,14 @@ SIGNATURES = (
         # Autotuning prints this for each configuration that it discards.
         optional=True,
     ),
-    Signature(
-        "ptx-version",
-        "gpu-arch-unsupported",
-        N_("This ptxas is older than the code it was given."),
-        N_(
-            "Triton is probably using the ptxas of an older CUDA Toolkit. Use the Triton that fits your "
-            "torch, with its own ptxas."
-        ),
-        text("Unsupported .version {word}; current version is"),
-        ("fatal : Unsupported .version 8.6; current version is '8.5'",),
-        rank=SPECIFIC,
-        section="triton-dll-crash#assembles",
-    ),
-    Signature(
-        "ptxas-rejected",
-        "gpu-arch-unsupported",
-        N_("ptxas ran and refused its input."),
-        N_(
-            "Exit code 4294967295 is an ordinary refusal, not a crash. The GPU or the code may be wrong for "
-            "this ptxas, or it could not open a file whose path has characters outside the system's code "
-            "page."
-        ),
-        text(
-            "`ptxas` failed with error code",
-            "Internal Triton PTX codegen error",
-            "Ptx assembly aborted due to errors",
-        ),
-        ("RuntimeError: `ptxas` failed with error code 4294967295",),
-        samples=(
-            "RuntimeError: Internal Triton PTX codegen error",
-            "ptxas fatal   : Ptx assembly aborted due to errors",
-        ),
-        rank=GENERAL,
-        explained_by=("gpu-arch-unsupported", "ptxas-crash"),
-        section="triton-dll-crash#assembles",
-    ),
 )
+
+
+@fault("toolkit.supports-gpu", setup=add_toolkit)
+def toolkit_too_old(s: Snapshot) -> None:
+    set_gpu(s, "NVIDIA GeForce RTX 5080", 120, 16)
+    set_torch(s, "2.9.1+cu128", "12.8")
+    add_toolkit(s, "12.4")
+    said = ["ptxas fatal   : Value 'sm_120' is not defined for option 'gpu-name'"]
+    kit = there(there(s.toolchain).toolkit)
+    kit.assembled = {"120": Run(kit.ptxas.path, 0xFFFFFFFF, said)}
