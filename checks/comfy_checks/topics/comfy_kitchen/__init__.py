@@ -1,1 +1,1 @@
-"""Checks and log signatures of the comfy-kitchen article."""
+"""comfy-kitchen, ComfyUI's library for quantised models, and its backends."""

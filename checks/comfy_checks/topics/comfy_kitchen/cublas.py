@@ -14,7 +14,7 @@ from ...evidence.snapshot import Snapshot
 
 
 def missing(s: Snapshot) -> bool:
-    """Whether it is missing and would be of use. A torch below cu130 does not bring it."""
+    """Whether cuBLASLt is missing and would be of use. A torch below cu130 does not bring it."""
     if s.kitchen is None:
         return True
     has_products = "TensorWiseINT8Layout" in s.kitchen.layouts or (s.cuda_arch or FP4_ARCH) >= FP4_ARCH
@@ -29,9 +29,10 @@ def _put_on_path(s: Snapshot, folder: str) -> Command:
 
 
 def steps(s: Snapshot) -> list[str]:
-    """On Linux comfy-kitchen loads the package's library itself. On Windows only PATH leads to it."""
+    """The steps to make cuBLASLt load. On Linux its package is enough; Windows also needs it on PATH."""
     found: list[str] = []
-    if major(s.version_of("nvidia-cublas") or "0") != 13:
+    version = s.version_of("nvidia-cublas")
+    if major(version or "0") != 13:
         found += [
             _("The int8 and fp4 matrix products need CUDA 13's cuBLASLt. Close ComfyUI and install it:"),
             shell.pip(s, "install", "--no-deps", "nvidia-cublas==13.*"),
@@ -39,13 +40,7 @@ def steps(s: Snapshot) -> list[str]:
     elif not s.windows:
         found += [
             _("Close ComfyUI, then reinstall this package:"),
-            shell.pip(
-                s,
-                "install",
-                "--force-reinstall",
-                "--no-deps",
-                f"nvidia-cublas=={s.version_of('nvidia-cublas')}",
-            ),
+            shell.pip(s, "install", "--force-reinstall", "--no-deps", f"nvidia-cublas=={version}"),
         ]
     if s.windows:
         folder = s.path(required.python(s).site_packages, "nvidia", "cu13", "bin", "x86_64")

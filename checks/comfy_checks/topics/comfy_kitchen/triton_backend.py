@@ -1,4 +1,4 @@
-"""Whether --enable-triton-backend is safe on this card, with this Triton."""
+"""--enable-triton-backend crashes fp8 models on some cards, with some Tritons."""
 
 from __future__ import annotations
 
@@ -8,8 +8,13 @@ from ...core.i18n import N_, _
 from ...core.skip import NotApplicable, need
 from ...core.versions import series
 from ...evidence import required
+from ...evidence.install import Package
 from ...evidence.snapshot import Snapshot
+from ...logs.patterns import text
+from ...logs.signature import SPECIFIC, Signature, raised_in
+from ..examples import fault, set_flags, set_gpu, set_torch, there
 from ..registry import NVIDIA, Result, check
+from .package import PROBLEM
 
 CHECK = "kitchen.triton-backend"
 
@@ -26,7 +31,7 @@ def _seen_working(s: Snapshot, operations: list[str]) -> bool:
 
 
 def _newer_build(s: Snapshot) -> list[str]:
-    """The same Triton in a later build, so that it still fits torch."""
+    """The steps to install a later build of the same Triton, which still fits torch."""
     version = s.version_of("triton-windows")
     post = kernels.first_good_post(required.cuda_arch(s))
     # No such build of Triton 3.1 was published.
@@ -38,8 +43,8 @@ def _newer_build(s: Snapshot) -> list[str]:
     ]
 
 
-def as_a_way(s: Snapshot) -> list[str]:
-    """What to tell a reader who is looking for a faster backend without cu130."""
+def as_an_alternative(s: Snapshot) -> list[str]:
+    """Say whether the Triton backend suits a reader who wants more speed without cu130."""
     if not required.facts(s).has_flag(kernels.TRITON_FLAG) or kernels.TRITON_FLAG in s.given:
         return []
     if s.cuda_arch is None:
@@ -62,7 +67,7 @@ def as_a_way(s: Snapshot) -> list[str]:
 @check(
     CHECK,
     N_("The Triton backend's kernels compile for this card"),
-    "kitchen-backends",
+    PROBLEM,
     section="triton-backend",
     needs=("flags", "python", "gpu"),
     uses=("kitchen", "live.backends"),
@@ -99,3 +104,53 @@ def triton_backend(s: Snapshot) -> Result:
         subjects=[kernels.TRITON_FLAG],
         repair="launch-flags" if kernels.triton_flag_crashes(s) else None,
     )
+
+
+SIGNATURES = (
+    Signature(
+        "kitchen-triton-compile",
+        "kitchen-backends",
+        N_("comfy-kitchen's Triton backend cannot compile a kernel for this GPU."),
+        N_(
+            "Remove --enable-triton-backend from the launch flags. The model then runs on another backend, "
+            "and the workflow needs no change."
+        ),
+        text(
+            "^def {de|}quantize_fp8_kernel_tl(",
+            "type fp8e4nv not supported in this architecture",
+            "fp8e4nv data type is not supported on CUDA arch",
+            "Conversion from/to f8e4m3nv is only supported on compute capability",
+            "requires .target sm_{n} or higher",
+            "not supported on .target 'sm_",
+        ),
+        (),
+        samples=(
+            "def dequantize_fp8_kernel_tl(",
+            "def quantize_fp8_kernel_tl(",
+            *raised_in(
+                "site-packages/comfy_kitchen/backends/triton/quantization.py:dequantize_per_tensor_fp8",
+                "ValueError: type fp8e4nv not supported in this architecture.",
+                "AssertionError: fp8e4nv data type is not supported on CUDA arch < 89",
+                "Conversion from/to f8e4m3nv is only supported on compute capability >= 90",
+                "error : Feature '.bf16' requires .target sm_80 or higher",
+                "error : Instruction 'cvt with .e2m1x2' not supported on .target 'sm_89'",
+            ),
+        ),
+        rank=SPECIFIC,
+        within=r"/comfy_kitchen/backends/triton/|quantize_fp8_kernel_tl",
+        section="triton-backend",
+    ),
+)
+
+
+def triton_backend_on_ampere(s: Snapshot) -> None:
+    set_torch(s, "2.8.0+cu128", "12.8")
+    set_gpu(s, "NVIDIA GeForce RTX 3090", 86, 24)
+    set_flags(s, "--enable-triton-backend")
+    there(s.kitchen).backends["triton"].disabled = False
+    there(s.python).packages["triton-windows"], there(s.triton).version = Package("3.4.0.post21"), "3.4.0"
+
+
+@fault("kitchen.triton-backend", "warn", triton_backend_on_ampere)
+def triton_without_fp8(s: Snapshot) -> None:
+    there(s.python).packages["triton-windows"] = Package("3.4.0.post20")

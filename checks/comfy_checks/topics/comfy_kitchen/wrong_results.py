@@ -1,11 +1,10 @@
-"""Run each comfy-kitchen backend, also one that ComfyUI turns off."""
+"""A backend fails or gives wrong results. --live runs each, even one that ComfyUI turns off."""
 
 from __future__ import annotations
 
 import math
 
 from ...advice import shell
-from ...advice.torch_builds import install_pinned
 from ...analysis import kernels
 from ...core.i18n import N_, _
 from ...core.makers import download
@@ -15,22 +14,18 @@ from ...core.versions import major
 from ...evidence import required
 from ...evidence.live import Live, Operation, left_to_eager
 from ...evidence.snapshot import Snapshot
+from ..examples import fault, ran_live, set_flags, there
 from ..live import asked, difference, failed, out_of_memory, ran, trouble, where
 from ..registry import NVIDIA, Result, check
 from . import triton_backend
-from .checks import PACKAGE, loaded
+from .package import PROBLEM, loaded, reinstall
 
 # In comfy-kitchen's order of preference.
 _BACKENDS = ("cuda", "tilelang", "triton", "eager")
 
 
-def _state(name: str, operation: Operation) -> str:
-    """Only for an operation that went wrong."""
-    return f"{name} {operation.name}: {operation.message or difference(operation.deviation)}"
-
-
-def speedup(live: Live, name: str) -> float | None:
-    """The geometric mean, over the operations that both this backend and eager got right."""
+def _speedup(live: Live, name: str) -> float | None:
+    """How many times faster than eager a backend is: the geometric mean over what both got right."""
     eager, own = (
         {
             op.name: op.milliseconds
@@ -50,7 +45,7 @@ def _overview(live: Live, name: str, *, on: bool) -> str:
         "right": sum(not op.wrong for op in tried),
         "tried": len(tried),
     }
-    if name != "eager" and (ratio := speedup(live, name)):
+    if name != "eager" and (ratio := _speedup(live, name)):
         return _(
             "{name}: {right} of {tried} operations right, at {ratio:.1f} times eager's speed",
             ratio=ratio,
@@ -73,7 +68,7 @@ def _never_reaches(s: Snapshot, live: Live, name: str, operation: Operation, in_
     )
 
 
-def _advice(s: Snapshot, name: str) -> list[str]:
+def _steps_for(s: Snapshot, name: str) -> list[str]:
     if name == "tilelang":
         return [
             _("Close ComfyUI and remove this optional package:"),
@@ -89,15 +84,14 @@ def _advice(s: Snapshot, name: str) -> list[str]:
         ]
     return [
         *([_("Update the NVIDIA driver."), download("nvidia-driver")] if name == "cuda" else []),
-        _("Close ComfyUI, then reinstall this package:"),
-        install_pinned(s, PACKAGE, again=True),
+        *reinstall(s),
     ]
 
 
 @check(
     "live.kitchen-backends",
     N_("Each backend gives eager's results"),
-    "kitchen-backends",
+    PROBLEM,
     section="live-kitchen-backends",
     needs=("python", "kitchen", "live.backends"),
     uses=("gpu",),
@@ -122,7 +116,8 @@ def kitchen_backends(s: Snapshot) -> Result:
         operations = [operation for operation in live.backends.get(name, []) if operation.wrong]
         if live.backends.get(name):
             listing.append(_overview(live, name, on=name in in_use))
-        listing += [*faults, *(_state(name, operation) for operation in operations)]
+        listing += faults
+        listing += [f"{name} {op.name}: {op.message or difference(op.deviation)}" for op in operations]
         reached[name] = {op.name for op in operations if not _never_reaches(s, live, name, op, in_use)}
         wrong += [name] if faults or reached[name] else []
     need(listing or None, _("This job was not run."))
@@ -145,7 +140,7 @@ def kitchen_backends(s: Snapshot) -> Result:
         status: Status = "warn" if only_errors else "fail"
         summary = _("The {name} backend is on, and fails or gives wrong results.", name=name)
         impact = _("Quantised models can stop with an error, or give black or noisy images.")
-        return failed(s, job, status, summary, listing, impact, _advice(s, name))
+        return failed(s, job, status, summary, listing, impact, _steps_for(s, name))
 
     left = left_to_eager(live.backends, "cuda") if live.backends.get("cuda") else []
     if left:
@@ -160,7 +155,7 @@ def kitchen_backends(s: Snapshot) -> Result:
         return Result(
             "info", summary, listing, _("Do not force it on with this torch. See kitchen.cu130-gate.")
         )
-    if "cuda" not in in_use and (ratio := speedup(live, "cuda")):
+    if "cuda" not in in_use and (ratio := _speedup(live, "cuda")):
         summary = _(
             "The CUDA backend is off, but gave the right results at {ratio:.1f} times eager's speed.",
             ratio=ratio,
@@ -177,3 +172,10 @@ def kitchen_backends(s: Snapshot) -> Result:
     return Result(
         "pass", _("Every backend in use gives the right results on {name}.", name=live.name), listing
     )
+
+
+@fault("live.kitchen-backends", setup=ran_live)
+def triton_backend_is_wrong(s: Snapshot) -> None:
+    set_flags(s, "--enable-triton-backend")
+    there(s.kitchen).backends["triton"].disabled = False
+    there(s.live).backends["triton"][0] = Operation("quantize_per_tensor_fp8", "mismatch", 1.0, 0.1)
