@@ -1,23 +1,11 @@
-"""Messages of runs that give black pictures, mix devices, fault on the GPU or crawl."""
+"""An operation is given tensors on two devices, or of a number type that it cannot use."""
 
 from ...core.i18n import N_
-from ...logs.patterns import comfyui, text
+from ...logs.patterns import text
 from ...logs.signature import GENERAL, Signature
 from ..log_advice import OTHER_GPU, PACK_OFFERS
 
 SIGNATURES = (
-    Signature(
-        "not-a-number",
-        "black-output",
-        N_("The result held invalid numbers (NaN), which are saved as black."),
-        N_(
-            "Run once without --use-sage-attention, --fast and any SageAttention node. If it is still black, "
-            "check the text encoder and the VAE against the model's page, and try --fp32-vae."
-        ),
-        text("RuntimeWarning: invalid value encountered in cast", "Input contains (near) NaN"),
-        ("RuntimeWarning: invalid value encountered in cast",),
-        samples=("[aac @ 0x1] Input contains (near) NaN/+-Inf",),
-    ),
     Signature(
         "two-devices",
         "device-mismatch",
@@ -85,63 +73,5 @@ SIGNATURES = (
         rank=GENERAL,
         instead=((OTHER_GPU, "backend-lacks"),),
         offers=PACK_OFFERS[1:],
-    ),
-    Signature(
-        "cuda-fault",
-        "cuda-fault",
-        N_(
-            "An operation failed on the GPU. The message does not say why, and the traceback may point elsewhere."
-        ),
-        N_(
-            "Restart ComfyUI, since every later run would fail too. Then try, one at a time: no SageAttention, "
-            "--disable-pinned-memory, --disable-cuda-malloc, and no overclocking."
-        ),
-        text(
-            "an illegal {memory access|instruction} was encountered",
-            "CUDA {|driver }error: {fault}",
-            "{CUBLAS|CUDNN}_STATUS_{status}",
-            "unable to find an engine to execute this computation",
-            fault="(?:invalid (?:argument|configuration|resource)|unknown error|unspecified launch|misaligned|device-side"
-            "|operation not|the launch timed out|resource already mapped)",
-            status="(?:NOT_SUPPORTED|EXECUTION_FAILED|INTERNAL_ERROR|NOT_INITIALIZED|INVALID_VALUE)",
-        ),
-        ("CUDA error: an illegal memory access was encountered", "CUDA error: invalid argument"),
-        samples=(
-            "RuntimeError: CUDA error: an illegal instruction was encountered",
-            "RuntimeError: CUDA error: CUBLAS_STATUS_EXECUTION_FAILED when calling `cublasSgemm`",
-            "RuntimeError: CUDA driver error: invalid argument",
-            "RuntimeError: cuDNN error: CUDNN_STATUS_INTERNAL_ERROR",
-            "RuntimeError: GET was unable to find an engine to execute this computation",
-        ),
-        rank=GENERAL,
-        unless="UserWarning",
-        explained_by=("cuda-oom", "driver", "torch-gpu-unsupported"),
-        instead=((OTHER_GPU, "backend-fault"),),
-    ),
-    Signature(
-        "on-the-cpu",
-        "slow",
-        N_("ComfyUI runs on the CPU, which is many times slower than a GPU."),
-        N_("If this computer has a GPU, start ComfyUI without --cpu, and not with run_cpu.bat."),
-        comfyui("^Device: {cpu}", cpu="cpu$"),
-        ("Device: cpu",),
-        weight="note",
-    ),
-    Signature(
-        "falls-back-to-cpu",
-        "slow",
-        N_("Part of the work runs on the CPU, which is much slower."),
-        N_("The result is the same. If the speed is good enough, nothing needs fixing."),
-        text(
-            "will fall back to run on the CPU",
-            "Specified provider 'CUDAExecutionProvider' is not in available provider names",
-            "Failed to create CUDAExecutionProvider",
-        ),
-        ("UserWarning: Specified provider 'CUDAExecutionProvider' is not in available provider names.",),
-        samples=(
-            "UserWarning: The operator 'aten::roll' is not currently supported on the MPS backend and will fall back to run on the CPU.",
-            "Failed to create CUDAExecutionProvider. Require cuDNN 9.* and CUDA 12.*",
-        ),
-        weight="note",
     ),
 )
