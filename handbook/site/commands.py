@@ -29,7 +29,7 @@ _FENCES = {"cmd": "bat", "powershell": "powershell", "posix": "bash"}
 
 
 def for_each_setup(windows: Sequence[str | list[str]], linux: Sequence[str | list[str]]) -> str:
-    """Each part is a paragraph, or the words that follow the name of ComfyUI's Python."""
+    """Make one tab for each install and shell. A part is a paragraph, or the arguments for ComfyUI's Python."""
     bodies = []
     for label, where, kind, (program, *options) in SETUPS:
         parts = linux if kind == "posix" else windows

@@ -29,7 +29,7 @@ def provenance(snapshot: Snapshot) -> str:
 
 
 def _outputs(check: str) -> str:
-    """One line of raw HTML, since Markdown would take it apart inside an indented block."""
+    """Show what a check prints, as one line of HTML. Markdown would take several apart inside an indented block."""
     parts = []
     for passing in (False, True):
         snapshot, finding = shown(check, passing=passing)

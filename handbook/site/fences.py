@@ -20,7 +20,7 @@ def _python(source: str) -> str:
 
 
 def _block(source: str, language: str, *_settings: Any, classes: list[str], **_options: Any) -> str:
-    """Only Python has colours. In a command they would cut flags and paths apart."""
+    """Turn a code block into HTML. Only Python gets colours, which would cut a command's flags and paths apart."""
     code = _python(source) if language == "python" else html.escape(source, quote=False) + "\n"
     names = " ".join([f"language-{language or 'text'}", *classes, "highlight"])
     return f'<div class="{names}"><pre><code>{code}</code></pre></div>'

@@ -63,5 +63,5 @@ def _known(flag: str) -> bool:
 
 
 def unknown_flags(markdown: str) -> list[str]:
-    """Marked flags, a check's source and a check's output are left out."""
+    """List a page's flags that no known program has, except marked ones and those in a check's source or output."""
     return sorted(flag for flag in named_flags(_MARKED.sub("", markdown)) if not _known(flag))

@@ -57,7 +57,7 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 
 @event_priority(-50)
 def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:
-    """Runs after the macros."""
+    """Refuse unknown flags in a page whose macros have run, and add its generated parts."""
     if not page.meta.get("lists_every_flag") and (unknown := unknown_flags(markdown)):
         raise PluginError(
             f"{page.file.src_uri} names {', '.join(unknown)}, which no documented ComfyUI release has. "
@@ -77,7 +77,7 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Fil
 
 @event_priority(-200)
 def on_page_context(context: TemplateContext, page: Page, config: MkDocsConfig, nav: Navigation) -> None:
-    """The language plugin links the home pages from the host's root, which is wrong in an edition and on disk."""
+    """Make the links between the home pages relative. The language plugin's are wrong in an edition and on disk."""
     if page.file.src_uri.startswith("index."):
         for alternate in vars(config.extra)["alternate"]:
             alternate["link"] = edition_folder(alternate["lang"]) or "./"
@@ -85,7 +85,7 @@ def on_page_context(context: TemplateContext, page: Page, config: MkDocsConfig, 
 
 @event_priority(-200)
 def on_post_build(config: MkDocsConfig) -> None:
-    """The build of each further language runs inside the first one's, so the first ends last."""
+    """Finish the pages and write the generated files, once every language is built."""
     if not getattr(config.plugins["i18n"], "building", False):
         site = Path(config.site_dir)
         try:

@@ -93,7 +93,7 @@ def define_env(env: Any) -> None:
         env.macro(in_page_language(macro), name)
 
     def log_box() -> str:
-        """For the home page."""
+        """The box on the home page into which a reader pastes a log."""
         top = "../" if edition_folder(env.conf.theme["language"]) else ""
         return f'<div id="log-box"></div>\n<script src="{top}javascripts/log-box.js" defer></script>'
 

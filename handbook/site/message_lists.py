@@ -37,7 +37,7 @@ def _entry(signature: Signature) -> str:
 
 
 def _message_list(section: Section) -> str:
-    """Those that the section does not show itself, as one line of raw HTML."""
+    """List the messages that lead to a section and that it does not show itself, as one line of HTML."""
     rules, shown = rule_set(), messages_in(text_of(section).body)
     others = [s for s in rules.signatures if rules.section_of(s) == section and s.id not in shown]
     if not others:

@@ -40,7 +40,7 @@ def _part(code: str, home: str) -> str:
 
 
 def page(root: str = "/", edition: str = "") -> str:
-    """`root` is the site's path on its host, and `edition` the folder in it that readers are sent to."""
+    """Write the page. `root` is the site's path on its host, and `edition` the folder that readers are sent to."""
     home = root + edition
     parts = "\n".join(_part(code, home) for code in LANGUAGES)
     return _PAGE.format(source=SOURCE_LANGUAGE, parts=parts, places=json.dumps([root, home]))

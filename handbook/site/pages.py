@@ -19,7 +19,7 @@ class PageError(Exception):
 
 
 def addresses(site: Path) -> list[str]:
-    """Those of the English pages, such as `doctor/`. The home page's is empty."""
+    """List the addresses of the English pages, such as `doctor/`. The home page's is empty."""
     translated = tuple(filter(None, map(edition_folder, LANGUAGES)))
     found = (
         path.relative_to(site).as_posix().removesuffix("index.html") for path in site.rglob("index.html")
@@ -45,7 +45,7 @@ def with_named_tabs(html: str, english: str) -> str:
 
 
 def with_whole_flags(html: str) -> str:
-    """A browser would end a line after any hyphen. The stylesheet keeps each `flag` together."""
+    """Mark each flag so that the stylesheet keeps it on one line. A browser would break it after a hyphen."""
     return _ARTICLE.sub(lambda text: _FLAG.sub(r'<span class="flag">\g<0></span>', text[0]), html)
 
 

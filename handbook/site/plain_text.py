@@ -121,7 +121,7 @@ class _Page:
             yield from self.contents(element, depth)
 
     def _table(self, table: Element, depth: int) -> Iterator[Block]:
-        """A row becomes an item, with a line for each cell: columns do not fit a console."""
+        """Turn a table into a list, with a line for each cell, since columns do not fit a console."""
         head, *rows = ([self.text(cell) for cell in row] for row in table.iter("tr"))
         for row in rows:
             cells = [
@@ -141,14 +141,14 @@ class _Page:
 
 
 def _check(id: str, samples: bool = True) -> str:
-    """Only its title and its command. The reader has the check's own output."""
+    """Stand in for the `check` macro, with only the check's title and command."""
     title = _("Check: {title}", title=_(all_checks()[id].title))
     return f"{title}\n\n{fence('sh', embed.command(id))}"
 
 
 @functools.cache
 def _tools() -> tuple[jinja2.Environment, markdown.Markdown]:
-    """Both are set up as mkdocs.yml sets them up for the site."""
+    """Set up Jinja and Markdown as mkdocs.yml does for the site."""
     config = yaml.safe_load((ROOT / "mkdocs.yml").read_text("utf-8"))
 
     def by_name(entries: list[Any]) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def _link(section: Section, root: str = "../") -> str:
 
 
 def _code(text: str) -> str:
-    """Inside a table a message must mean nothing to Markdown."""
+    """Show a message as code, escaped so that it cannot break a Markdown table."""
     return (
         '<code class="message">'
         + "".join(f"&#{ord(c)};" if c in "|`*_[]\\" else escape(c) for c in text)
@@ -114,7 +114,7 @@ def _particulars(flag: Flag | None) -> str:
 
 
 def flag_rows(text: str) -> list[tuple[str, Section, str]]:
-    """From the lines `FLAG | ARTICLE#ANCHOR | MEANING`."""
+    """Parse lines of the form `FLAG | ARTICLE#ANCHOR | MEANING`."""
     rows = re.findall(r"^(--\S+) \| ([\w-]+)#([\w-]+) \| (.+)$", text, re.M)
     return [(name, Section(article, anchor), meaning) for name, article, anchor, meaning in rows]
 

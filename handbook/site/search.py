@@ -31,20 +31,20 @@ _INLINE_TAG = re.compile(r"</?(?:a|b|code|em|span|strong)\b[^>]*>")
 
 
 class _Section(NamedTuple):
-    """Both are HTML."""
+    """A section's title and body, as HTML."""
 
     title: str
     body: str
 
 
 def _text(markup: str) -> str:
-    """A paragraph that several tabs repeat counts once."""
+    """Strip the tags from HTML. A paragraph that several tabs repeat is kept once."""
     blocks = re.split("<[^>]+>", _INLINE_TAG.sub("", markup))
     return " ".join(" ".join(map(html.unescape, dict.fromkeys(blocks))).split())
 
 
 def _sections(page: Path) -> dict[str, _Section]:
-    """By anchor. What follows the page's own title has none."""
+    """Split a page into sections, by anchor. The one under the page's title has an empty anchor."""
     article = _LEFT_OUT.sub("", pages.article(page.read_text("utf-8")))
     starts = list(_START.finditer(article))
     ends = [start.start() for start in starts[1:]] + [len(article)]
@@ -57,7 +57,7 @@ def _sections(page: Path) -> dict[str, _Section]:
 
 
 def _weight(address: str) -> float:
-    """A reader wants the advice before a list that repeats its words, and that before notes for contributors."""
+    """Weigh a section for ranking: articles most, then reference lists, and notes for contributors least."""
     if address.endswith(("#tested", "#do-not")) or f"{address.partition('/')[0]}.md" in ENGLISH_ONLY:
         return 0.3
     if address.startswith("articles/"):

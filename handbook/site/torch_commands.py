@@ -19,7 +19,7 @@ def find_torch() -> str:
 
 
 def _choice(bodies: dict[str, str], otherwise: str) -> str:
-    """The tab that is open at first installs nothing, so nobody copies a command for another torch."""
+    """Make one tab for each torch. The first tab installs nothing, so nobody copies a command for another torch."""
     first = f"{_('Choose the tab for your torch.')} {otherwise} {find_torch()}"
     return tabs([(_("Which torch?"), first), *((f"torch {name}", body) for name, body in bodies.items())])
 
@@ -72,7 +72,7 @@ def _triton(torch: str, system: str) -> str | None:
 
 
 def triton_command(*options: str) -> str:
-    """On Linux each patch release of torch can pin another Triton."""
+    """The command that installs the right Triton for each torch. On Linux, that can differ between patch releases."""
     bodies = {}
     for name, versions in _torch_series().items():
         install = ["-m", "pip", "install", *options]

@@ -27,7 +27,7 @@ _MOST_FOR_A_GUESS = 32
 
 
 class Inconclusive(Exception):
-    """A round could not be judged. `trial` is that round's."""
+    """Raised with the trial of a round that could not be judged."""
 
     def __init__(self, trial: Trial) -> None:
         self.trial = trial

@@ -58,7 +58,7 @@ def adopt(s: Snapshot) -> None:
 
 
 def _cause(s: Snapshot, findings: dict[str, Finding], shown: Collection[str]) -> str | None:
-    """Another check that names the reason why the start ended."""
+    """Find another check that names the reason why the trial start ended."""
     trial, checks = s.trial, all_checks()
     if trial is None or trial.stop is None or trial.stop.pack or trial.stop.kind == "stall":
         return None

@@ -59,7 +59,7 @@ def _unjudged(findings: Sequence[Finding]) -> list[str]:
 
 
 def _log(s: Snapshot) -> list[str]:
-    """Every hit in full. A finding shows only those that bear on it, and shortens long lists."""
+    """List every recognised message of the log in full, since findings leave some out."""
     lines = [f"{name}: {value}" for name, value in s.log.banner.items()] if s.log else []
     for hit in s.log.hits if s.log else []:
         head = [hit.signature, hit.values.get("node_pack"), f"x{hit.count}" if hit.count > 1 else None]

@@ -37,7 +37,7 @@ class FlagVerdict(NamedTuple):
     rows: list[tuple[str, str]]
 
 
-def _for_release(release: str, args: list[str]) -> Snapshot:
+def for_release(release: str, args: list[str]) -> Snapshot:
     facts = recorded(release.removeprefix("v"))
     assert isinstance(facts.parser, Parser)
     flags = recorded_parser.parse(facts.parser, args)
@@ -69,7 +69,7 @@ def _for_install(comfyui: PathLike | None, python: PathLike | None, args: list[s
     return s
 
 
-def _findings(s: Snapshot) -> list[Finding]:
+def flag_findings(s: Snapshot) -> list[Finding]:
     """Whether the line is accepted, and one finding for each flag that bears on memory or backends."""
     findings = [run_checks(s, ["flags.accepted"])["flags.accepted"]]
     for effect in effects(s):
@@ -105,8 +105,10 @@ def judge_flags(
         whole_line = len(words) == 1 and " " in words[0].partition("=")[0]
         words = split_flags(words[0]) if whole_line else after_main(words)
     with cancellable(cancel):
-        s = _for_release(release, words or []) if release else _for_install(comfyui, python, words)
+        s = for_release(release, words or []) if release else _for_install(comfyui, python, words)
     assert s.facts is not None and s.flags is not None
     recorded_row = ("ComfyUI", _("{version}, from its recorded facts", version=s.facts.version))
     rows = install_rows(s)[:1] if s.install else [recorded_row]
-    return FlagVerdict(s.facts.version, s.flags.accepted, s.flags.dynamic_vram_requested, _findings(s), rows)
+    return FlagVerdict(
+        s.facts.version, s.flags.accepted, s.flags.dynamic_vram_requested, flag_findings(s), rows
+    )

@@ -76,7 +76,7 @@ def _flag_rows(s: Snapshot) -> list[tuple[str, str]]:
 
 
 def subject_rows(s: Snapshot) -> list[tuple[str, str]]:
-    """Labels and values. A row with no label continues the one above."""
+    """Describe what was examined, as labels and values. A row with no label continues the one above."""
     rows = install_rows(s)
     if s.python:
         torch = f", torch {s.python.torch.version}" if s.python.torch else ""

@@ -1,4 +1,4 @@
-"""Standard output and error that are closed, full, or in a code page that cannot spell a path."""
+"""Write to standard output and error, even if they are closed, full, or in a code page that cannot spell a path."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def _write(text: str, stream: TextIO) -> None:
 
 @contextlib.contextmanager
 def guarded_output() -> Iterator[None]:
-    """Output to a file or pipe is written at the end, in its code page if that will do and else as UTF-8."""
+    """Hold back output to a file or pipe until the end. Then write it in its code page if that will do, else as UTF-8."""
     if (stdout := sys.stdout) is None:
         raise InputError(_("There is no standard output to write to."))
     for stream in (stdout, sys.stderr):

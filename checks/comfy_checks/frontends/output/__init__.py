@@ -1,1 +1,1 @@
-"""Show findings: in a terminal, as JSON and as HTML. Text from the reader's machine stays text in each."""
+"""Show the service's results in a terminal. Text from the reader's machine stays text."""
