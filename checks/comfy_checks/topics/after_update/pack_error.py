@@ -11,22 +11,25 @@ _WHOLE_TRACEBACK = N_(
     "The last lines of the whole traceback settle that. If they are in custom_nodes, update that pack "
     "and search its issues for these words."
 )
-_RUN = "execution.py:execute"
-_PACK = f"{_RUN} custom_nodes/example/nodes.py:run"
 
+
+_UPDATE_PACK = N_(
+    "Read the message, which may name a wrong input. Otherwise update the pack, and search its issues "
+    "for these words."
+)
 
 SIGNATURES = (
     Signature(
         "pack-failed",
         "pack-error",
         N_("The error came from a node pack's code, or from a library that it called."),
-        N_(
-            "Read the message, which may name a wrong input. Otherwise update the pack, and search its issues "
-            "for these words."
+        _UPDATE_PACK,
+        (),
+        (),
+        samples=raised_in(
+            "execution.py:execute custom_nodes/example/nodes.py:run site-packages/PIL/Image.py:open",
+            "KeyError: 'size'",
         ),
-        (),
-        (),
-        samples=raised_in(f"{_PACK} site-packages/PIL/Image.py:open", "KeyError: 'size'"),
         rank=SYMPTOM,
         structural=True,
         # ComfyUI asks a node for its inputs with nothing else in play, so any error there is the pack's.
@@ -96,10 +99,7 @@ SIGNATURES = (
         "pack-slip",
         "pack-error",
         N_("Some code uses a name that it never set. Such a slip is nearly always a node pack's."),
-        N_(
-            "Read the message, which may name a wrong input. Otherwise update the pack, and search its issues "
-            "for these words."
-        ),
+        _UPDATE_PACK,
         text(
             "name '{word}' is not defined", "cannot access local variable '", "' referenced before assignment"
         ),

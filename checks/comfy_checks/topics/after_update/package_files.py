@@ -33,7 +33,7 @@ def _repair_for_packs(s: Snapshot, names: list[str]) -> str | None:
 
 
 def _subjects(names: list[str]) -> list[str]:
-    """A log names the module, which stands for the usual one of its variants."""
+    """These packages, and the usual variant of each, since a log names only the module."""
     return [
         *names,
         *(package_of(module) for module, variants in VARIANTS.items() if set(variants) & set(names)),

@@ -66,7 +66,7 @@ def _conflict_lines(s: Snapshot, conflict: Conflict) -> list[str]:
 def _steps_for_packs(
     s: Snapshot, found: list[Conflict], missing: list[Requirement], pinning: list[str]
 ) -> list[str]:
-    """Only ever forward: going back to an old version is how these conflicts arise."""
+    """The steps for conflicts among the packs' packages. They only upgrade: downgrades cause these conflicts."""
     fix = [_("If your node packs work, change nothing.")]
     if missing:
         fix += [_("Close ComfyUI and install them. Naming torch keeps pip from replacing it:")]
@@ -125,11 +125,7 @@ def package_conflicts(s: Snapshot) -> Result:
     pinning = list(
         dict.fromkeys(pack for conflict in worst for pack, _pin in holding_back(s, conflict.wanted))
     )
-    subjects = [
-        *(conflict.wanted.name for conflict in worst),
-        *(conflict.owner for conflict in worst),
-        *pinning,
-    ]
+    subjects = [*(c.wanted.name for c in worst), *(c.owner for c in worst), *pinning]
     owners = ", ".join(first_few(list(dict.fromkeys(conflict.owner for conflict in worst))))
     if own:
         fix: list[str] = []
@@ -166,13 +162,9 @@ def package_conflicts(s: Snapshot) -> Result:
             subjects=subjects,
             repair="node-requirements" if missing else None,
         )
-    return Result(
-        "info",
-        _("Other packages lack what they ask for: {names}.", names=owners),
-        seen,
-        _("ComfyUI does not need them, and no node pack that was read asks for them."),
-        subjects=subjects,
-    )
+    summary = _("Other packages lack what they ask for: {names}.", names=owners)
+    impact = _("ComfyUI does not need them, and no node pack that was read asks for them.")
+    return Result("info", summary, seen, impact, subjects=subjects)
 
 
 _OTHER_VERSION = N_("Some code, most likely a node pack's, expects another version of a library.")
@@ -180,8 +172,6 @@ _PACK_FIRST = N_(
     "Update the node pack first. Do not downgrade transformers or huggingface_hub to suit it: that can "
     "stop ComfyUI from starting."
 )
-_RUN = "execution.py:execute"
-_PACK = f"{_RUN} custom_nodes/example/nodes.py:run"
 
 
 SIGNATURES = (
@@ -198,7 +188,7 @@ SIGNATURES = (
         ),
         ("AttributeError: 'ExampleConfig' object has no attribute 'pad_token_id'",),
         samples=raised_in(
-            f"{_PACK} site-packages/diffusers/models/unet.py:run",
+            "execution.py:execute custom_nodes/example/nodes.py:run site-packages/diffusers/models/unet.py:run",
             *WRONG_CALL_SAMPLES,
             "AttributeError: module 'numpy' has no attribute 'float'",
             "ImportError: cannot import name 'cached_download' from 'huggingface_hub'",

@@ -19,7 +19,7 @@ from ...evidence.snapshot import Snapshot
 from ...repairs.plan import Examination, Needless, Option, PackageRequest, Plan, Repair
 from ...repairs.refusal import Refused
 
-# The repair runs on these.
+# These packages are left as they are, because the repair needs them to run.
 _TOOLS = ("pip", "uv", "comfy-checks")
 # A snapshot may come from anyone, and its words go on pip's command line.
 _PIN = re.compile(r"[a-z0-9][a-z0-9-]*==\d[\w.!+-]*", re.ASCII)
@@ -38,7 +38,8 @@ def same_install(old: Snapshot, s: Snapshot) -> bool:
     return s.path(old.install.root) == s.path(s.install.root)
 
 
-def _earlier(s: Snapshot, path: str) -> Snapshot:
+def _load_snapshot(s: Snapshot, path: str) -> Snapshot:
+    """Load the snapshot to go back to. Refuse one of another install or another Python."""
     old, python = store.load(reader_path(path)), required.python(s)
     if not (old.python and old.python.packages):
         raise InputError(_("{path} lists no packages.", path=path))
@@ -84,7 +85,7 @@ def _refuse_if_comfyui_moved_on(s: Snapshot, old: Snapshot, after: dict[str, str
 
 def rollback(examined: Examination) -> Plan:
     s, path = examined.s, examined.options["to"][0]
-    old = _earlier(s, path)
+    old = _load_snapshot(s, path)
     names = sorted({*required.python(old).packages, *required.python(s).packages})
     tools = {*_TOOLS, *closure(s, _TOOLS)} - (set(required.python(old).packages) - set(_TOOLS))
     after = {

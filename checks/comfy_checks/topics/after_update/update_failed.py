@@ -15,7 +15,7 @@ from ...logs.signature import GENERAL, Signature, raised_in
 from ..examples import fault, there
 from ..registry import Result, check
 
-# Windows limits the length of a command.
+# How many files one command names. Windows limits its length.
 _MOST_FILES = 100
 
 
@@ -48,7 +48,15 @@ def _git_steps(s: Snapshot, found: Checkout, folder: str) -> list[str]:
     return steps
 
 
+def _portable_updater(s: Snapshot, root: str) -> str:
+    return _(
+        "Double-click {path}. It sets your edits aside in git's stash, and installs the newest release.",
+        path=s.path(root).parent / "update" / "update_comfyui_stable.bat",
+    )
+
+
 def _steps(s: Snapshot, found: Checkout, folder: str, *, core: bool) -> list[str]:
+    """The steps that settle a stopped update in a folder. `core` says that it is ComfyUI's and not a pack's."""
     by_hand = _(
         "Copy each file with marks to a safe place. In the original, keep only the version that is not your edit, "
         "and delete the lines that begin with <<<<<<<, ======= and >>>>>>>."
@@ -56,22 +64,13 @@ def _steps(s: Snapshot, found: Checkout, folder: str, *, core: bool) -> list[str
     if found.marked and not (found.commit and (found.unmerged or found.unfinished)):
         # These may have been committed, and then a stash would leave them.
         return [by_hand]
-    steps = (
-        [_("If no update is running, delete the lock:"), shell.remove_file(s, found.lock)]
-        if found.lock
-        else []
-    )
+    steps = []
+    if found.lock:
+        steps += [_("If no update is running, delete the lock:"), shell.remove_file(s, found.lock)]
     if s.programs is None or s.programs.git:
         return [*steps, *_git_steps(s, found, folder)]
     if core and required.install(s).kind == "portable" and not found.unfinished:
-        updater = str(s.path(folder).parent / "update" / "update_comfyui_stable.bat")
-        return [
-            *steps,
-            _(
-                "Double-click {path}. It sets your edits aside in git's stash, and installs the newest release.",
-                path=updater,
-            ),
-        ]
+        return [*steps, _portable_updater(s, folder)]
     steps += [by_hand] if found.marked else []
     return [
         *steps,
@@ -145,22 +144,12 @@ def files_whole(s: Snapshot) -> Result:
     if s.programs is None or s.programs.git:
         fix = [_("This puts them back:"), restore]
     elif install.kind == "portable":
-        updater = str(s.path(install.root).parent / "update" / "update_comfyui_stable.bat")
-        text = _(
-            "Double-click {path}. It sets your edits aside in git's stash, and installs the newest release.",
-            path=updater,
-        )
-        fix = [text]
+        fix = [_portable_updater(s, install.root)]
     else:
         fix = [_("Install git, then put them back:"), download("git"), restore]
-    return Result(
-        "fail",
-        _("Some of ComfyUI's own files are gone or empty."),
-        first_few(lost),
-        _("The nodes and models that need them fail."),
-        fix,
-        subjects=lost,
-    )
+    summary = _("Some of ComfyUI's own files are gone or empty.")
+    impact = _("The nodes and models that need them fail.")
+    return Result("fail", summary, first_few(lost), impact, fix, subjects=lost)
 
 
 SIGNATURES = (

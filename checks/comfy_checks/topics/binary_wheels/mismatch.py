@@ -30,6 +30,7 @@ _NUMPY_ERROR = re.compile(r"compiled using NumPy 1|_ARRAY_API|numpy\.dtype size 
 
 
 def _import_failure(s: Snapshot, package: str) -> Failure | None:
+    """How importing this package failed, even if the package caught the error itself."""
     loaded = (s.wheels or {}).get(package)
     if loaded and loaded.hidden_error:
         return Failure("error", loaded.hidden_error)
@@ -37,7 +38,7 @@ def _import_failure(s: Snapshot, package: str) -> Failure | None:
 
 
 def _stops_comfyui(s: Snapshot, package: str) -> bool:
-    """ComfyUI needs the companions, and tries the attention packages at every start."""
+    """Whether a bad build stops the start. ComfyUI always imports torch's companions and the attention packages."""
     failure = _import_failure(s, package)
     if failure is None and package in (s.wheels or {}):
         return False
@@ -75,18 +76,11 @@ def _replace_steps(s: Snapshot, names: Sequence[str]) -> list[str]:
 def _unfit_result(
     s: Snapshot, names: Sequence[str], summary: str, seen: list[str], problem: str = _PROBLEM
 ) -> Result:
+    fix = _replace_steps(s, names)
     if any(_stops_comfyui(s, name) for name in names):
-        return Result(
-            "fail",
-            summary,
-            seen,
-            _("ComfyUI may not start."),
-            _replace_steps(s, names),
-            problem,
-            subjects=names,
-        )
+        return Result("fail", summary, seen, _("ComfyUI may not start."), fix, problem, subjects=names)
     impact = _("Nodes that use it may fail. Other workflows still run.")
-    return Result("warn", summary, seen, impact, _replace_steps(s, names), problem, subjects=names)
+    return Result("warn", summary, seen, impact, fix, problem, subjects=names)
 
 
 def _built_for_other_torch(s: Snapshot) -> dict[str, str]:
@@ -132,6 +126,7 @@ def builds(s: Snapshot) -> Result:
 
 
 def numpy_errors(s: Snapshot) -> dict[str, str]:
+    """For each package whose import complained about NumPy, the line that did."""
     printed = {"torch": s.torch.noise if s.torch else []}
     printed |= {name: failure.lines for name in PACKAGES if (failure := _import_failure(s, name))}
     return {name: line for name, lines in printed.items() for line in lines if _NUMPY_ERROR.search(line)}
@@ -153,7 +148,7 @@ def _damaged_library(s: Snapshot, package: str, failure: Failure) -> str | None:
 
 
 def _reported_elsewhere(s: Snapshot, package: str, failure: Failure) -> bool:
-    """Another check reports the cause."""
+    """Whether another check reports why this package does not import."""
     needed = package_of(_missing_module(package, failure) or "")
     if needed and s.facts and s.facts.pin(needed) is not None and not s.version_of(needed):
         return True
@@ -209,7 +204,7 @@ def imports(s: Snapshot) -> Result:
             _("Close ComfyUI and install them again:"),
             shell.pip(s, "install", "--force-reinstall", "--no-deps", *exact),
         ]
-        return replace(result, fix=fix, repair=None)
+        return replace(result, fix=fix)
     if all(_missing_module(name, ours[name]) for name in broken):
         fix = [_("A package that it needs is missing. This lists what is absent:"), shell.pip(s, "check")]
         return replace(result, fix=fix)

@@ -4,7 +4,7 @@ from ...core.i18n import N_
 from ...logs.patterns import text
 from ...logs.signature import ANY_ERROR, GENERAL, SYMPTOM, Signature
 
-# Access violation, page error, illegal instruction, stack overflow, heap corruption and fail-fast.
+# Windows' exit codes for access violation, page error, illegal instruction, stack overflow, heap corruption and fail-fast.
 _CRASH_CODES = (
     r"(?:3221225477|3221225478|3221225501|3221225725|3221226356|3221226505"
     r"|-1073741819|-1073741818|-1073741795|-1073741571|-1073740940|-1073740791)\b"

@@ -18,13 +18,11 @@ from ..examples import fault, there
 from ..registry import Result, check
 from .mismatch import numpy_errors
 
-_PROBLEM = "binary-mismatch"
-
 
 @check(
     "wheels.numpy",
     N_("Compiled packages accept this NumPy"),
-    _PROBLEM,
+    "binary-mismatch",
     section="numpy",
     needs=("python",),
     uses=("torch", "wheels"),
@@ -53,8 +51,7 @@ def numpy(s: Snapshot) -> Result:
             )
         ]
     elif not free or errors:
-        fix += [_("If no newer build exists, go back to NumPy 1:")]
-        fix += [install_beside_torch(s, "numpy<2")]
+        fix += [_("If no newer build exists, go back to NumPy 1:"), install_beside_torch(s, "numpy<2")]
     return Result(
         "fail" if set(errors) & set(COMPANIONS) else "warn",
         _("Built for an older NumPy than {version}: {names}.", version=version, names=", ".join(found)),
@@ -67,15 +64,17 @@ def numpy(s: Snapshot) -> Result:
     )
 
 
+_UPDATE_PACKAGE = N_(
+    "Update the package that the traceback names last. Going back to NumPy 1 can break other "
+    "packages, and has no wheels for Python 3.13."
+)
+
 SIGNATURES = (
     Signature(
         "numpy-abi",
         "binary-mismatch",
         N_("A compiled package was built for another major version of NumPy."),
-        N_(
-            "Update the package that the traceback names last. Going back to NumPy 1 can break other "
-            "packages, and has no wheels for Python 3.13."
-        ),
+        _UPDATE_PACKAGE,
         text(
             "numpy.{dtype|ndarray|ufunc} size changed, may indicate binary incompatibility",
             "numpy.{core|_core}.{multiarray|umath} failed to import",
@@ -105,10 +104,7 @@ SIGNATURES = (
         "numpy-warning",
         "binary-mismatch",
         N_("A package that was built for NumPy 1 is running with NumPy 2."),
-        N_(
-            "Update the package that the traceback names last. Going back to NumPy 1 can break other "
-            "packages, and has no wheels for Python 3.13."
-        ),
+        _UPDATE_PACKAGE,
         text("A module that was compiled using NumPy 1.x cannot be run in", "_ARRAY_API not found"),
         ("A module that was compiled using NumPy 1.x cannot be run in",),
         samples=("AttributeError: _ARRAY_API not found",),

@@ -21,11 +21,10 @@ from . import needs
 
 # ComfyUI failed as it started, before any custom node was involved.
 BEFORE_ANY_PACK = r"^(?![\s\S]*custom_nodes)[\s\S]*\nat (?:[^\n]*/)?main\.py:<module>"
-_PROBLEM = "custom-node-import"
 
 
 def pass_if_all_read(s: Snapshot, summary: str) -> Result:
-    """The fault may be in what was not read."""
+    """Pass, or skip if some of the packs' requirements could not be read: the fault may be there."""
     if unread := [str(s.path(pack.name, place)) for pack in required.packs(s) for place in pack.unread]:
         raise Skip(
             _("These could not be read, or name no package: {places}", places=", ".join(first_few(unread)))
@@ -34,6 +33,7 @@ def pass_if_all_read(s: Snapshot, summary: str) -> Result:
 
 
 def _brings_torch(s: Snapshot, pack: NodePack, requirement: Requirement) -> bool:
+    """Whether installing this requirement could make pip replace torch."""
     own_xformers = requirement.name == "xformers" and requirement.name in pack.elsewhere
     if not (own_xformers or demands_a_torch(s, requirement)):
         return False
@@ -51,7 +51,7 @@ def _brings_torch(s: Snapshot, pack: NodePack, requirement: Requirement) -> bool
 @check(
     "nodes.torch",
     N_("No custom node would replace torch"),
-    _PROBLEM,
+    "custom-node-import",
     section="torch",
     needs=("python", "nodes"),
 )
@@ -76,7 +76,7 @@ def torch(s: Snapshot) -> Result:
 @check(
     "nodes.conflicts",
     N_("Custom nodes agree with each other and with ComfyUI"),
-    _PROBLEM,
+    "custom-node-import",
     section="conflicts",
     needs=("facts", "python", "nodes"),
     explains=("node-dependency",),

@@ -14,7 +14,6 @@ from ...evidence.snapshot import Snapshot
 from ..examples import fault, there
 from ..registry import Result, check
 
-_PROBLEM = "custom-node-import"
 # What a download or a file manager adds to a folder's name.
 _COPY = re.compile(r"(?:[-_. ]+(?:main|master|old|bak|backup|copy|副本)|\s*\(\d+\))+$")
 
@@ -22,7 +21,7 @@ _COPY = re.compile(r"(?:[-_. ]+(?:main|master|old|bak|backup|copy|副本)|\s*\(\
 @check(
     "nodes.folders",
     N_("Each custom node's folder holds a node"),
-    _PROBLEM,
+    "custom-node-import",
     section="folders",
     needs=("install", "nodes"),
     explains=("node-import",),
@@ -44,14 +43,8 @@ def folders(s: Snapshot) -> Result:
         return Result("pass", _("Custom nodes found: {count}.", count=len(packs)))
     fix = _("Move a node that is too deep up one level. Move the other listed folders out of custom_nodes.")
     impact = _("ComfyUI lists them as IMPORT FAILED.")
-    return Result(
-        "warn",
-        _("Some folders in custom_nodes cannot be loaded."),
-        first_few(seen),
-        impact,
-        [fix],
-        subjects=[pack.name for pack in faulty],
-    )
+    summary = _("Some folders in custom_nodes cannot be loaded.")
+    return Result("warn", summary, first_few(seen), impact, [fix], subjects=[pack.name for pack in faulty])
 
 
 def _identity(pack: NodePack) -> PackIdentity:
@@ -59,7 +52,7 @@ def _identity(pack: NodePack) -> PackIdentity:
 
 
 def _identifiers(pack: NodePack) -> tuple[str | None, ...]:
-    """What tells one pack from another, the surest first."""
+    """A pack's project name, repository and folder name, the surest first."""
     known = _identity(pack)
     return known.project and known.project.lower(), known.checkout.origin, _COPY.sub("", pack.name.lower())
 
@@ -71,20 +64,15 @@ def _same_pack(one: tuple[str | None, ...], other: tuple[str | None, ...]) -> bo
 
 
 def _copies(packs: list[NodePack]) -> list[list[NodePack]]:
-    """Each group has the newest first, and among equals one that git can update."""
+    """Group the packs that are copies of each other. The best copy to keep comes first."""
     groups: dict[tuple[str | None, ...], list[NodePack]] = {}
     for pack in packs:
         marks = _identifiers(pack)
-        key = next(
-            (
-                known
-                for known in groups
-                if not set(known).isdisjoint(filter(None, marks)) and _same_pack(known, marks)
-            ),
-            marks,
-        )
+        sharing = (known for known in groups if not set(known).isdisjoint(filter(None, marks)))
+        key = next((known for known in sharing if _same_pack(known, marks)), marks)
         groups.setdefault(key, []).append(pack)
 
+    # The newest is best, and among equals one that git can update.
     def merit(pack: NodePack) -> tuple[object, ...]:
         return numbers(_identity(pack).version), bool(_identity(pack).checkout.commit), -len(pack.name)
 

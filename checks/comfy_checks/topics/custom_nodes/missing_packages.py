@@ -29,14 +29,13 @@ from ..registry import Result, check
 from . import needs
 from .conflicts import BEFORE_ANY_PACK, pass_if_all_read
 
-_PROBLEM = "custom-node-import"
-_COMMANDS = 5
+_MOST_COMMANDS = 5
 
 
 @check(
     "nodes.requirements",
     N_("Custom nodes have the packages they ask for"),
-    _PROBLEM,
+    "custom-node-import",
     section="requirements",
     needs=("python", "nodes"),
     explains=("node-missing-module", "node-dependency", "node-import-caught"),
@@ -57,7 +56,7 @@ def requirements(s: Snapshot) -> Result:
         else:
             by_node[pack.name].append(requirement)
     fix: list[str] = []
-    for node, wanted in list(by_node.items())[:_COMMANDS]:
+    for node, wanted in list(by_node.items())[:_MOST_COMMANDS]:
         fix += needs.install_steps(s, node, wanted)
     if by_node and any(wanted.name in VARIANTS["cv2"] for _pack, wanted in needs.asked_for(s)):
         fix.append(_("pip may bring a second OpenCV along with these. The repair does not."))
@@ -177,7 +176,7 @@ SIGNATURES = (
 
 
 def _to_install(s: Snapshot, only: Sequence[str]) -> list[Requirement]:
-    """What the chosen packs, or all, lack and pip can fetch by name."""
+    """The packages that the chosen packs, or all packs, lack and that pip can fetch by name."""
     if not (packs := [pack for pack in s.nodes or [] if not only or pack.name in only]):
         return []
     lacking = [r for pack, r in needs.lacking(s) if pack in packs and not needs.from_own_address(pack, r)]
@@ -186,6 +185,7 @@ def _to_install(s: Snapshot, only: Sequence[str]) -> list[Requirement]:
 
 
 def _limits(s: Snapshot, lines: list[str]) -> list[str]:
+    """The constraints that keep pip from changing torch, OpenCV or a version that ComfyUI needs."""
     requested = [requirement.name for requirement in applicable(s, lines)]
     torch = [
         f"{name}=={version.partition('+')[0]}" for name in TORCH_FAMILY if (version := s.version_of(name))

@@ -22,6 +22,7 @@ _Demand = tuple[str, str]
 
 
 def asked_for(s: Snapshot) -> Asked:
+    """Each requirement of each pack that applies to this Python."""
     packs = required.packs(s)
     required.python(s)
     return [
@@ -34,22 +35,14 @@ def asked_for(s: Snapshot) -> Asked:
 def clashes(s: Snapshot, asked: Asked) -> dict[str, tuple[_Demand, _Demand]]:
     """For each package that no version can satisfy, the two demands that lie furthest apart."""
     demands: dict[str, list[tuple[str, Requirement]]] = defaultdict(list)
-    for owner, requirement in [
-        *(("ComfyUI", w) for w in comfyui_requirements(s)),
-        *((p.name, w) for p, w in asked),
-    ]:
+    own = [("ComfyUI", requirement) for requirement in comfyui_requirements(s)]
+    for owner, requirement in own + [(pack.name, requirement) for pack, requirement in asked]:
         if not demands_a_torch(s, requirement):
             demands[requirement.name].append((owner, requirement))
     found = {}
     for name, owners in demands.items():
-        lows = [
-            (edge, (owner, str(requirement))) for owner, requirement in owners if (edge := requirement.lowest)
-        ]
-        highs = [
-            (edge, (owner, str(requirement)))
-            for owner, requirement in owners
-            if (edge := requirement.highest)
-        ]
+        lows = [(edge, (owner, str(wanted))) for owner, wanted in owners if (edge := wanted.lowest)]
+        highs = [(edge, (owner, str(wanted))) for owner, wanted in owners if (edge := wanted.highest)]
         if lows and highs and max(lows)[0] > min(highs)[0]:
             found[name] = min(highs)[1], max(lows)[1]
     return found
@@ -75,6 +68,7 @@ def _companions(s: Snapshot, pack: NodePack, *, in_log: bool) -> list[Requiremen
 
 
 def lacking(s: Snapshot) -> Asked:
+    """The packs' requirements that are missing or too old, apart from those that another check reports."""
     asked = asked_for(s)
     disputed = clashes(s, asked)
     comfyuis_own = {requirement.name for requirement in comfyui_requirements(s) if _lacks(s, requirement)}
@@ -90,7 +84,7 @@ def lacking(s: Snapshot) -> Asked:
 
 
 def repairable(s: Snapshot, pack: NodePack, wanted: Iterable[Requirement]) -> bool:
-    """Whether the repair would install one of these. It may not see the same log, and guesses no build."""
+    """Whether the repair node-requirements would install one of these. It may not see the log, and guesses no build."""
     seen = _companions(s, pack, in_log=False)
     return any(r.name not in COMPANIONS or (r in seen and companion_for(s, r.name)) for r in wanted)
 
@@ -112,11 +106,12 @@ def see_readme(nodes: Iterable[str]) -> str:
 
 
 def from_own_address(pack: NodePack, requirement: Requirement) -> bool:
+    """Whether the pack gets this package from an address or an index of its own."""
     return requirement.name not in COMPANIONS and (pack.own_index or requirement.name in pack.elsewhere)
 
 
 def for_pip(s: Snapshot, wanted: Iterable[Requirement]) -> list[str]:
-    """The lines that install these, with one variant of each for all packs, and no pin that another pack rules out."""
+    """The requirement lines to give pip: one variant of each package, and no pin that another pack rules out."""
     asked = asked_for(s)
     disputed, names = clashes(s, asked), {requirement.name for _pack, requirement in asked}
     lines = []

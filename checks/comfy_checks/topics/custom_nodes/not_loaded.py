@@ -34,6 +34,7 @@ _SLOW_SECONDS = 10
 
 
 def _loaded_packs(s: Snapshot) -> list[PackLoad]:
+    """What each pack did as it loaded. It skips unless the trial start came up and could watch them."""
     tried_with_packs(s)
     trial = came_up(s)
     if not trial.packs_watched:
@@ -43,6 +44,8 @@ def _loaded_packs(s: Snapshot) -> list[PackLoad]:
 
 @dataclass
 class _PackageFix:
+    """The changes to packages that would let a node pack load."""
+
     steps: list[str] = field(default_factory=list)
     # The repair node-requirements would do these steps.
     repairable: bool = False
@@ -63,6 +66,7 @@ def _would_fix(s: Snapshot, wanted: Requirement, module: str, lines: list[str]) 
 
 
 def _other_version_steps(s: Snapshot, node: str, module: str, asked: list[Requirement]) -> list[str]:
+    """The steps for a pack that imports a name which the installed library does not have."""
     packages = s.python.packages if s.python else {}
     library = next((name for name in packages if provides(name, module)), None)
     if library is None:
@@ -81,7 +85,7 @@ def _other_version_steps(s: Snapshot, node: str, module: str, asked: list[Requir
 
 
 def _package_fix(s: Snapshot, node: str, hits: Iterable[LogHit], lines: list[str]) -> _PackageFix:
-    """The steps for a pack that failed with these lines, the error last. They are empty if no package is known to be the cause."""
+    """Find the packages behind a pack's error, which is the last of `lines`. With no such cause, there are no steps."""
     pack = next((pack for pack in s.nodes or [] if pack.name == node), None)
     if pack is None or not lines or s.python is None or s.python.torch is None:
         return _PackageFix()
@@ -102,6 +106,7 @@ def _package_fix(s: Snapshot, node: str, hits: Iterable[LogHit], lines: list[str
 
 
 def _reason(pack: PackLoad) -> str:
+    """The one line that says why a pack did not load in full."""
     if pack.state == "loaded" and pack.caught:
         return pack.caught[0]
     if pack.state != "failed":
@@ -113,11 +118,11 @@ def _reason(pack: PackLoad) -> str:
 
 def _failed_result(s: Snapshot, faulty: list[PackLoad], log: LogDigest | None) -> Result:
     names, logged = [pack.name for pack in faulty], log.hits if log else []
-    cures = {pack.name: _package_fix(s, pack.name, logged, pack.lines or pack.caught[:1]) for pack in faulty}
-    repairable = any(one.repairable for one in cures.values())
-    unexplained = [name for name, one in cures.items() if not one.steps]
+    fixes = {pack.name: _package_fix(s, pack.name, logged, pack.lines or pack.caught[:1]) for pack in faulty}
+    repairable = any(one.repairable for one in fixes.values())
+    unexplained = [name for name, one in fixes.items() if not one.steps]
     hits = [hit for hit in logged if hit.values.get("node_pack") in unexplained]
-    fix = [*(step for one in cures.values() for step in one.steps), *advice_for(hits)]
+    fix = [*(step for one in fixes.values() for step in one.steps), *advice_for(hits)]
     dead = [pack.name for pack in faulty if pack.state == "failed" or pack.prestartup_error]
     advised = {hit.values["node_pack"] for hit in hits if advice_for([hit])}
     if rest := [name for name in unexplained if name not in advised and name in dead]:
@@ -221,14 +226,16 @@ def slow_packs(s: Snapshot) -> Result:
 _NOT_LOADED = N_("A custom node failed to load.")
 
 
+_READ_REASON = N_(
+    "The last line of the traceback gives the reason. Update that node, or turn it off if you do not use it."
+)
+
 SIGNATURES = (
     Signature(
         "node-import-cut",
         "custom-node-import",
         _NOT_LOADED,
-        N_(
-            "The last line of the traceback gives the reason. Update that node, or turn it off if you do not use it."
-        ),
+        _READ_REASON,
         (),
         (),
         samples=raised_in("custom_nodes/example/__init__.py:<module>", "KeyError: 'size'"),
@@ -243,9 +250,7 @@ SIGNATURES = (
         "node-import",
         "custom-node-import",
         _NOT_LOADED,
-        N_(
-            "The last line of the traceback gives the reason. Update that node, or turn it off if you do not use it."
-        ),
+        _READ_REASON,
         comfyui(
             "Cannot import {node_pack} module for custom nodes:",
             "Skip {node_pack} module for custom nodes due to the lack of",
@@ -288,6 +293,7 @@ _OFF = ".disabled"
 
 
 def _disabled_path(path: Path) -> Path:
+    """A free name for the pack that ends in .disabled."""
     names = (f"{path.name}{f'.{number}' * (number > 1)}{_OFF}" for number in itertools.count(1))
     return next(off for off in map(path.with_name, names) if not os.path.lexists(off))
 

@@ -11,6 +11,7 @@ from ...analysis.builds import has_nvidia_card
 from ...core.i18n import N_, _
 from ...core.makers import download
 from ...core.skip import NotApplicable, Skip, need
+from ...core.status import Status
 from ...evidence import required
 from ...evidence.install import Failure, TorchBuild, TorchGpus
 from ...evidence.machine import VENDOR_NAMES
@@ -27,53 +28,28 @@ from ..symptoms import more_time
 
 
 def _import_failure(s: Snapshot, failure: Failure) -> Result:
-    impact = _("ComfyUI cannot start.")
+    """Explain why `import torch` hung, crashed or raised an error."""
+    seen, impact = failure.lines, _("ComfyUI cannot start.")
     again = [_("To watch it happen:"), shell.python(s, "-X", "faulthandler", "-c", "import torch")]
-    how = how_it_ended(failure)
+    how, error = how_it_ended(failure), " ".join(seen)
     if failure.kind == "timeout":
         fix = [more_time(), _("If it still hangs, restart the computer."), *again]
-        return Result(
-            "fail", _("Importing torch hangs: {how}.", how=how), failure.lines, impact, fix, "native-crash"
-        )
+        return Result("fail", _("Importing torch hangs: {how}.", how=how), seen, impact, fix, "native-crash")
+    summary, problem, fix = _("torch is installed but cannot be imported."), "binary-mismatch", []
     if failure.kind == "crash":
-        fix = [*again, *reinstall_torch(s)]
-        return Result(
-            "fail",
-            _("Importing torch ends Python: {how}.", how=how),
-            failure.lines,
-            impact,
-            fix,
-            "native-crash",
-            subjects=["torch"],
-            repair="torch-build",
-        )
-    text = " ".join(failure.lines)
-    if "WinError 1455" in text:
+        summary, problem, fix = _("Importing torch ends Python: {how}.", how=how), "native-crash", again
+    elif "WinError 1455" in error:
+        summary = _("Windows has too little memory left to load torch.")
         fix = [_("Close other programs, and let Windows manage the page file's size.")]
-        return Result(
-            "fail",
-            _("Windows has too little memory left to load torch."),
-            failure.lines,
-            impact,
-            fix,
-            "system-memory",
-        )
-    first = [
-        _("Install Microsoft's current Visual C++ Redistributable (x64)."),
-        download("vc-runtime"),
-        _("If that does not help:"),
-    ]
-    fix = [*(first if re.search(r"WinError (126|1114)|DLL load", text) else []), *reinstall_torch(s)]
-    return Result(
-        "fail",
-        _("torch is installed but cannot be imported."),
-        failure.lines,
-        impact,
-        fix,
-        "binary-mismatch",
-        subjects=["torch"],
-        repair="torch-build",
-    )
+        return Result("fail", summary, seen, impact, fix, "system-memory")
+    elif re.search(r"WinError (126|1114)|DLL load", error):
+        fix = [
+            _("Install Microsoft's current Visual C++ Redistributable (x64)."),
+            download("vc-runtime"),
+            _("If that does not help:"),
+        ]
+    fix += reinstall_torch(s)
+    return Result("fail", summary, seen, impact, fix, problem, subjects=["torch"], repair="torch-build")
 
 
 @check(
@@ -116,6 +92,7 @@ def torch_imports(s: Snapshot) -> Result:
 
 
 def _build_for_other_vendor(s: Snapshot, build: TorchBuild) -> Result:
+    """Judge the build of torch on a machine that has no NVIDIA card."""
     assert s.vendor is not None
     seen = {"version": build.version, "vendor": VENDOR_NAMES[s.vendor]}
     if s.vendor not in ("amd", "intel"):
@@ -140,21 +117,12 @@ def _build_for_other_vendor(s: Snapshot, build: TorchBuild) -> Result:
             "power-saving mode. Switch it on, and leave torch alone. Otherwise:"
         )
         fix = [switched_off, *fix]
-        return Result(
-            "warn", summary, impact=impact, fix=fix, broken=True, subjects=["torch"], article="other-gpus"
-        )
-    summary = _("torch {version} is for the CPU only, and this machine has {vendor} graphics.", **seen)
-    impact = _('Without --cpu, ComfyUI stops with "Torch not compiled with CUDA enabled".')
+    else:
+        summary = _("torch {version} is for the CPU only, and this machine has {vendor} graphics.", **seen)
+        impact = _('Without --cpu, ComfyUI stops with "Torch not compiled with CUDA enabled".')
     # With no launcher, the reader may well be using --cpu.
-    return Result(
-        "fail" if s.launch.source else "warn",
-        summary,
-        impact=impact,
-        fix=fix,
-        broken=True,
-        subjects=["torch"],
-        article="other-gpus",
-    )
+    status: Status = "fail" if s.launch.source and not build.cuda else "warn"
+    return Result(status, summary, [], impact, fix, broken=True, subjects=["torch"], article="other-gpus")
 
 
 @check(

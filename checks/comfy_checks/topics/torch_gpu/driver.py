@@ -133,25 +133,17 @@ def torch_sees_gpu(s: Snapshot) -> Result:
     failure = s.failures.get("torch_probe.gpus")
     slow = failure is not None and failure.kind == "timeout"
     if s.vendor and not s.may_use_cuda:
-        said = (
-            failure.lines
-            if failure
-            else filter(None, [need(s.torch_gpus, _("torch was not imported.")).error])
-        )
+        reason = None if failure else need(s.torch_gpus, _("torch was not imported.")).error
+        said = failure.lines if failure else [reason] if reason else []
         name = VENDOR_NAMES[s.vendor]
         advice = _(
             "Install {vendor}'s current driver, and check that this build of torch supports your card.",
             vendor=name,
         )
         fix = [advice, download("amd-driver" if s.vendor == "amd" else "intel-driver")]
-        return Result(
-            "fail",
-            _("torch was built for {vendor} cards, and sees none.", vendor=name),
-            said,
-            impact,
-            more_time_first(fix, timed_out=slow),
-            article="other-gpus",
-        )
+        summary = _("torch was built for {vendor} cards, and sees none.", vendor=name)
+        fix = more_time_first(fix, timed_out=slow)
+        return Result("fail", summary, said, impact, fix, article="other-gpus")
     required.gpu(s)
     driver = [
         _("Restart the computer. If that does not help, reinstall the NVIDIA driver."),
@@ -163,13 +155,10 @@ def torch_sees_gpu(s: Snapshot) -> Result:
     error = [need(s.torch_gpus, _("torch was not imported.")).error or ""]
     summary = _("The driver lists a GPU, but torch sees none.")
     if chosen := s.given.get("--cuda-device"):
-        fix = [
-            _(
-                "Remove --cuda-device {value} from the launch flags. Cards are counted from 0.",
-                value=chosen[0],
-            )
-        ]
-        return Result("fail", summary, error, impact, fix, "launch-flags")
+        remove = _(
+            "Remove --cuda-device {value} from the launch flags. Cards are counted from 0.", value=chosen[0]
+        )
+        return Result("fail", summary, error, impact, [remove], "launch-flags")
     if (visible := s.host.env.get("CUDA_VISIBLE_DEVICES")) is not None:
         fix = remove_variables(s, "CUDA_VISIBLE_DEVICES")
         return Result("fail", summary, [*error, f"CUDA_VISIBLE_DEVICES={visible}"], impact, fix)

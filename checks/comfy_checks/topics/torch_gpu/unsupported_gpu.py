@@ -16,7 +16,8 @@ from ..registry import NVIDIA, Result, check
 
 
 def runs_on(built_for: list[str], arch: int) -> bool:
-    """Machine code runs on later cards of its own major; PTX (`compute_`) on any later card."""
+    """Whether code for these architectures runs on a card."""
+    # Machine code runs on later cards of its own major version, and PTX (`compute_`) on any later card.
     for kind, number, suffix in re.findall(r"(sm|compute)_(\d+)([a-z]?)", " ".join(built_for)):
         same_family = int(number) // 10 == arch // 10
         reaches = int(number) == arch if suffix == "a" else same_family or (kind == "compute" and not suffix)

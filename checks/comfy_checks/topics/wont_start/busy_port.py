@@ -15,32 +15,23 @@ from ..registry import Result, check
 
 
 def _port_result(s: Snapshot, port: Port) -> Result:
+    """Explain why ComfyUI cannot listen on this port."""
     where = {"port": port.number, "address": port.address}
     impact = _("ComfyUI cannot start.")
-    other = _("Or add --port {port} to the launch flags.", port=8288 if port.number == 8189 else 8189)
-    if port.listener and port.listener.this_comfyui:
-        summary = _(
-            "This ComfyUI is already running on port {port}, as process {pid}.",
-            pid=port.listener.pid,
-            **where,
-        )
-        return Result("info", summary, impact=_("Close it before you start it again."))
+    fix = [
+        _("Close that program if you do not need it."),
+        _("Or add --port {port} to the launch flags.", port=8288 if port.number == 8189 else 8189),
+    ]
     if port.listener:
-        summary = _(
-            "{program} (process {pid}) is using port {port}.",
-            program=port.listener.program,
-            pid=port.listener.pid,
-            **where,
-        )
-        return Result(
-            "fail", summary, impact=impact, fix=[_("Close that program if you do not need it."), other]
-        )
+        who = {"program": port.listener.program, "pid": port.listener.pid, "port": port.number}
+        if port.listener.this_comfyui:
+            summary = _("This ComfyUI is already running on port {port}, as process {pid}.", **who)
+            return Result("info", summary, impact=_("Close it before you start it again."))
+        return Result("fail", _("{program} (process {pid}) is using port {port}.", **who), [], impact, fix)
     if port.state == "taken":
         summary = _("Port {port} is in use, and the system does not say by which program.", **where)
         harmless = _("If that is this ComfyUI, nothing is wrong. Otherwise ComfyUI cannot start.")
-        return Result(
-            "warn", summary, impact=harmless, fix=[_("Close that program if you do not need it."), other]
-        )
+        return Result("warn", summary, impact=harmless, fix=fix)
     fix = [_("--listen needs an address of this computer, and --port a number from 1024 to 65535.")]
     if port.state == "refused" and s.windows:
         fix = [
@@ -73,6 +64,10 @@ def port_free(s: Snapshot) -> Result:
     worst = min(results, key=lambda result: ("fail", "warn", "info").index(result.status), default=None)
     return worst or Result("pass", _("Port {port} is free.", port=ports[0].number))
 
+
+_CLOSE_OTHER = N_(
+    "Close the other ComfyUI. To run two on purpose, give each its own --port and --database-url."
+)
 
 SIGNATURES = (
     Signature(
@@ -122,7 +117,7 @@ SIGNATURES = (
         "database-locked",
         "port-in-use",
         N_("Another ComfyUI is already running from this folder."),
-        N_("Close the other ComfyUI. To run two on purpose, give each its own --port and --database-url."),
+        _CLOSE_OTHER,
         comfyui("Another ComfyUI process {is already using this database|may already be using it}"),
         ("Database is locked. Another ComfyUI process is already using this database.",),
         samples=("Another ComfyUI process may already be using it.",),
@@ -132,7 +127,7 @@ SIGNATURES = (
         "database-in-use",
         "port-in-use",
         N_("Another ComfyUI is already running from this folder."),
-        N_("Close the other ComfyUI. To run two on purpose, give each its own --port and --database-url."),
+        _CLOSE_OTHER,
         text("ASSETS_STARTUP_FAILED: in_use"),
         ("ASSETS_STARTUP_FAILED: in_use",),
         weight="fatal",

@@ -19,8 +19,15 @@ from ..examples import fault, there
 from ..registry import Result, check
 
 
+def _examined_database(s: Snapshot) -> Database:
+    found = need(s.database, _("The database was not examined."))
+    if found.state == "unknown":
+        raise Skip(_("The database could not be examined: {reason}", reason=found.detail))
+    return found
+
+
 def _status_and_impact(s: Snapshot) -> tuple[Status, str]:
-    """A fault stops the start while the assets system is on."""
+    """How serious a fault in the database is. It stops the start only while the assets system is on."""
     disabled = s.flags.assets_disabled if s.flags and s.flags.accepted else None
     if disabled or "--disable-assets" in s.given:
         return "info", _("ComfyUI does not open the database while its assets system is off.")
@@ -45,9 +52,7 @@ def _status_and_impact(s: Snapshot) -> tuple[Status, str]:
 def database_opens(s: Snapshot) -> Result:
     """Has SQLite check the file without writing, and compares its revision with this ComfyUI's migrations."""
     required.install(s)
-    found = need(s.database, _("The database was not examined."))
-    if found.state == "unknown":
-        raise Skip(_("The database could not be examined: {reason}", reason=found.detail))
+    found = _examined_database(s)
     if found.state == "none":
         return Result("pass", _("There is no database file yet."))
     if found.state == "sound":
@@ -55,17 +60,15 @@ def database_opens(s: Snapshot) -> Result:
     status, impact = _status_and_impact(s)
     if found.state == "locked":
         fix = [_("Close the other ComfyUI. To run both, give each its own file with --database-url.")]
-        return Result(
-            status, _("Another ComfyUI is using the database {path}.", path=found.path), [], impact, fix
-        )
+        summary = _("Another ComfyUI is using the database {path}.", path=found.path)
+        return Result(status, summary, [], impact, fix)
     if found.state == "read-only":
         fix = [_("Make {path} writable, or name another file with --database-url.", path=found.detail)]
         if status == "fail":
             # A start may have nothing to write.
             status, impact = "warn", _("ComfyUI may not start.")
-        return Result(
-            status, _("ComfyUI cannot write to its database {path}.", path=found.path), [], impact, fix
-        )
+        summary = _("ComfyUI cannot write to its database {path}.", path=found.path)
+        return Result(status, summary, [], impact, fix)
     rename = _(
         "Close ComfyUI and rename the file. ComfyUI makes a new one. Your workflows and settings are not in it."
     )
@@ -160,9 +163,7 @@ SIGNATURES = (
 
 
 def plan_database(examined: Examination) -> Plan:
-    found = need(examined.s.database, _("The database was not examined."))
-    if found.state == "unknown":
-        raise Skip(_("The database could not be examined: {reason}", reason=found.detail))
+    found = _examined_database(examined.s)
     if found.state in ("none", "sound"):
         raise Needless(_("Nothing is wrong with the database."))
     if found.state in ("locked", "read-only"):

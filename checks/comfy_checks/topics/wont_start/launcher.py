@@ -57,6 +57,7 @@ _ANOTHER_PYTHON = ("no-activate", "other-python", "moved-venv")
 
 
 def _steps(s: Snapshot, path: str, fault: LauncherFault, first: str) -> list[str]:
+    """The steps that mend the launcher. `first` is this fault's step in `_FAULTS`."""
     if fault.kind == "line-ends" or (fault.kind == "mark" and not s.windows):
         # The sed of macOS has other options.
         editor = ["perl", "-pi", "-e"] if s.host.system == "macos" else ["sed", "-i"]

@@ -24,7 +24,6 @@ from ..log_marks import CORE_NODES_FOLDER
 from ..registry import Result, check
 from ..symptoms import more_time
 
-_PROBLEM = "requirements-outdated"
 # ComfyUI starts without these, although requirements.txt does not say so.
 _EXTRAS = ("comfyui-workflow-templates", "comfyui-embedded-docs")
 
@@ -32,7 +31,7 @@ _EXTRAS = ("comfyui-workflow-templates", "comfyui-embedded-docs")
 @check(
     "python.starts",
     N_("ComfyUI's Python starts"),
-    _PROBLEM,
+    "requirements-outdated",
     section="python",
     needs=("python",),
     stops_start=True,
@@ -63,11 +62,8 @@ def python_starts(s: Snapshot) -> Result:
     return Result("fail", summary, seen, _("ComfyUI cannot start."), [fix, *source, other])
 
 
-def _judged_elsewhere(name: str) -> bool:
-    return name in ("torch", "comfy-kitchen")
-
-
 def _optional(s: Snapshot, name: str) -> bool:
+    """Whether this ComfyUI starts without this package."""
     if name == "comfyui-frontend-package":
         desktop = s.install is not None and s.install.kind == "desktop"
         return desktop or "--front-end-root" in s.given or "--front-end-version" in s.given
@@ -86,7 +82,7 @@ def _install_steps(s: Snapshot, wanted: list[Requirement]) -> list[str]:
 @check(
     "requirements.installed",
     N_("The packages in ComfyUI's requirements.txt are installed"),
-    _PROBLEM,
+    "requirements-outdated",
     section="requirements-outdated",
     also_in={"blank-page": "version"},
     needs=("facts", "python"),
@@ -107,7 +103,7 @@ def requirements_installed(s: Snapshot) -> Result:
     outdated: list[Requirement] = []
     minor: list[Requirement] = []
     for requirement in listed:
-        if _judged_elsewhere(requirement.name):
+        if requirement.name in ("torch", "comfy-kitchen"):
             continue
         version = s.version_of(requirement.name) or s.version_of(SAME_MODULE.get(requirement.name, ""))
         if version is None:
@@ -122,45 +118,23 @@ def requirements_installed(s: Snapshot) -> Result:
     pinning = list(dict.fromkeys(pack for pack, _pin in pins))
     seen += first_few([_("The node pack {node} asks for {pin}.", node=pack, pin=pin) for pack, pin in pins])
     fix += pins_return(pinning)
-    # The repair leaves torch's companions alone.
+    # The repair does not install torchvision or torchaudio.
     repair = "requirements" if set(names) - set(COMPANIONS) else None
     if missing:
+        summary = _("Packages that ComfyUI needs are not installed.")
         impact = _("ComfyUI cannot start, or starts without some of its nodes.")
-        return Result(
-            "fail",
-            _("Packages that ComfyUI needs are not installed."),
-            seen,
-            impact,
-            fix,
-            subjects=names,
-            repair=repair,
-        )
+        return Result("fail", summary, seen, impact, fix, subjects=names, repair=repair)
     if outdated:
-        summary = _("ComfyUI's code is newer than its packages.")
+        summary, impact = _("ComfyUI's code is newer than its packages."), _("ComfyUI may not start.")
         if pins:
+            node, pin = pins[0]
             summary = _(
-                "The node pack {node} asks for {pin}, which is too old for ComfyUI.",
-                node=pins[0][0],
-                pin=pins[0][1],
+                "The node pack {node} asks for {pin}, which is too old for ComfyUI.", node=node, pin=pin
             )
-        return Result(
-            "warn",
-            summary,
-            seen,
-            _("ComfyUI may not start."),
-            fix,
-            subjects=[*names, *pinning],
-            repair=repair,
-        )
+        return Result("warn", summary, seen, impact, fix, subjects=[*names, *pinning], repair=repair)
     summary = _("Some non-essential packages are missing or old.")
-    return Result(
-        "info",
-        summary,
-        seen,
-        _("ComfyUI starts, but a few nodes or templates may be absent."),
-        fix,
-        subjects=names,
-    )
+    impact = _("ComfyUI starts, but a few nodes or templates may be absent.")
+    return Result("info", summary, seen, impact, fix, subjects=names)
 
 
 # What ComfyUI's requirements.txt installs, by the name under which it is imported.
@@ -324,7 +298,7 @@ SIGNATURES = (
 
 
 def _to_install(s: Snapshot) -> list[str]:
-    """What is missing or too old. A node may need a newer version, so only comfy-kitchen ever goes back."""
+    """The requirements that are missing or too old. A node may need a newer version, so only comfy-kitchen is downgraded."""
     required.facts(s)
     listed = need(comfyui_requirements(s) or None, _("ComfyUI's requirements.txt could not be read."))
 

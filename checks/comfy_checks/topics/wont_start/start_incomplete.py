@@ -45,6 +45,7 @@ _ELSEWHERE = {
 }
 
 
+# A trial start has its own folders, so it cannot show a fault in these.
 @check(
     "folders.writable",
     N_("ComfyUI can write to its user, temp and output folders"),
@@ -81,6 +82,7 @@ def writable(s: Snapshot) -> Result:
 
 
 def _running_result(s: Snapshot, server: Answering) -> Result:
+    """Report on a ComfyUI that was already running, and so was asked instead of started."""
     where = {"port": server.port, "pid": server.pid}
     if server.status:
         raise Skip(server.error)
@@ -105,6 +107,7 @@ def _bisect_steps(s: Snapshot) -> list[str]:
 
 
 def _stopped_result(s: Snapshot, trial: Trial, stop: Stop) -> Result:
+    """Explain where the trial start stopped, and name the node pack if one was loading."""
     if stop.pack in trial.held_back:
         raise Skip(held_back([stop.pack]))
     hit, seen = fatal_hit(trial), stop_lines(stop)
@@ -188,7 +191,7 @@ def runs(s: Snapshot) -> Result:
         _("Other workflows are likely to fail too."),
         _bisect_steps(s) if s.start_asked else [search_advice()],
     )
-    # A pack in a traceback may only wrap the code that failed, so bisect has the last word.
+    # A pack in a traceback may only wrap the code that failed, so it is only a suspect.
     if suspects := packs_running(run):
         seen = [*result.evidence, _("Node packs whose code was running: {names}", names=", ".join(suspects))]
         return replace(

@@ -11,7 +11,7 @@ from ...evidence.snapshot import Snapshot
 from ..examples import fault, there
 from ..registry import Result, check
 
-_COMMANDS = 10
+_MOST_COMMANDS = 10
 
 
 @check(
@@ -61,7 +61,7 @@ def leftovers(s: Snapshot) -> Result:
         ),
         fix=[
             _("Once ComfyUI works, close it and delete them:"),
-            *(shell.remove_folder(s, folder) for folder in folders[:_COMMANDS]),
+            *(shell.remove_folder(s, folder) for folder in folders[:_MOST_COMMANDS]),
         ],
         subjects=names,
     )
