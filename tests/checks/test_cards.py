@@ -15,7 +15,7 @@ from comfy_checks.probes.machine.host import probe_host
 from comfy_checks.probes.python.live import KitchenComparison
 from comfy_checks.repairs.refusal import Refused
 from comfy_checks.service.flags import flag_findings, for_release
-from comfy_checks.topics.comfy_kitchen import cublas, repairs, triton_backend
+from comfy_checks.topics.comfy_kitchen import cublas, triton_backend, unlock
 from comfy_checks.topics.examples import GIB, SITE, ran_live, set_flags, set_gpu, set_log, set_torch
 from comfy_checks.topics.oom_order.launch_flags import corrections
 from handbook.examples.machines import portable
@@ -60,12 +60,12 @@ def test_the_flag_is_warned_of_and_not_offered_exactly_where_it_crashes(arch, tr
     set_flags(s, "")
     # These releases of Triton compile for RTX 20, but no longer support it.
     expected = ["Do not add"] if crashes else [] if arch == 75 else ["With a wor"]
-    assert [way[:10] for way in triton_backend.as_a_way(s)] == expected
+    assert [way[:10] for way in triton_backend.as_an_alternative(s)] == expected
 
 
 def test_a_gtx_10_is_neither_offered_the_flag_nor_passed():
     assert judge(machine(61))[TRITON].status == "skip"
-    assert triton_backend.as_a_way(machine(61, flags="")) == []
+    assert triton_backend.as_an_alternative(machine(61, flags="")) == []
 
 
 def test_an_unknown_card_hears_the_condition():
@@ -230,9 +230,9 @@ def test_the_unlock_is_not_verified_while_the_products_stay_on_eager(monkeypatch
         "cuda"
     )
     comparison = KitchenComparison("cuda", backends={"eager": [rope, product], "cuda": [rope, absent]})
-    monkeypatch.setattr(repairs, "compare_kitchen", lambda target, runner: comparison)
+    monkeypatch.setattr(unlock, "compare_kitchen", lambda target, runner: comparison)
     with pytest.raises(Refused, match="leaves these to eager: int8_linear") as refusal:
-        repairs._trial(machine(triton="triton-windows==3.5.1.post24"), None, None)
+        unlock._compare_with_eager(machine(triton="triton-windows==3.5.1.post24"), None, None)
     assert refusal.value.evidence[-1] == PATH_LINE
 
 

@@ -9,7 +9,7 @@ from comfy_checks.evidence.live import Operation
 from comfy_checks.knowledge.releases import DOCUMENTED, recorded
 from comfy_checks.probes.python.live import KitchenComparison
 from comfy_checks.repairs.refusal import Refused
-from comfy_checks.topics.comfy_kitchen import repairs as kitchen
+from comfy_checks.topics.comfy_kitchen import unlock as kitchen
 from tests.standin import make_comfyui
 
 from . import wheels
