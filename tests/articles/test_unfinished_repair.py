@@ -28,7 +28,8 @@ def test_the_doctor_sends_the_reader_to_undo_and_to_no_pip(install, capsys):
     report = install.diagnose()
     (command,) = [command for finding in report.findings for command in finding.commands]
     assert (report.findings[0].check, report.ok, " undo " in command) == ("repair.finished", False, True)
-    assert install.diagnose(only="requirements.installed").findings[0].cause == "repair.finished"
+    blocker, blocked = install.diagnose(only="requirements.installed").findings
+    assert blocker.check == blocked.cause == "repair.finished"
 
     assert main(["undo", f"--comfyui={install.root}", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["outcome"] == "undone"
