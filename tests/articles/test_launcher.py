@@ -76,6 +76,26 @@ def test_a_moved_venv_that_is_activated_by_hand(root):
     assert starts(moved)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'A=(--cpu)\nif [ -f venv/bin/activate ]; then\n  source venv/bin/activate\nfi\npython main.py "${A[@]}"\n',
+        'go() {\n  . venv/bin/activate\n  python main.py "$@"\n}\ngo --cpu\n',
+        "case $1 in\n  '') A=--cpu;;\nesac\n. venv/bin/activate && python main.py $A\n",
+    ],
+)
+def test_faults_are_found_although_the_flags_are_unknown(root, text):
+    for script, status in [
+        (text, "pass"),
+        (text.replace("\n", "\r\n"), "fail"),
+        (text.replace("main", "x/main"), "fail"),
+    ]:
+        write(root / "run.sh", script)
+        assert (starts(root), finding(root).status) == (status == "pass", status)
+    write(root / "run.sh", text)
+    assert finding(root.rename(root.with_name("moved"))).status == "fail"
+
+
 def test_a_moved_venv_whose_python_is_named_works(root):
     moved = root.rename(root.with_name("moved"))
     write(moved / "run.sh", USUAL.replace("python main", "venv/bin/python main"))
