@@ -87,62 +87,51 @@ POSIX = {
         'D="it\'s 图"\nE=$D\npython main.py --a "$E/x" --b \'$D #1;\'\n',
         ["--a", "it's 图/x", "--b", "$D #1;"],
     ),
-    "array": (
-        'A=(\n  --lowvram # small card\n  --name "a b"\n)\nA+=(--fast)\nexec python main.py "${A[@]}"\n',
-        ["--lowvram", "--name", "a b", "--fast"],
-    ),
     "own folder": (
         'HERE="$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)"\npython "$HERE/main.py" --fast\n',
         ["--fast"],
     ),
     "redirected": ("python main.py --port 8188 2>&1 </dev/null | cat\n", ["--port", "8188"]),
     "condition": ("if true; then X=1 python main.py --fast; fi\n", ["--fast"]),
-    "branches": (
-        'N=2\nif [ "$N" = 1 ]; then A=--a\nelif [[ $N -gt 1 && -z "$NOT_SET" ]]; then A=--b\nelse A=--c; fi\n'
-        "python main.py $A\n",
-        ["--b"],
-    ),
     "and, or": ("test -f absent && A=--a\n[ ! -f main.py ] || B=--b\npython main.py $A $B\n", ["--b"]),
-    "case": (
-        "case ${1:-fast} in\n  slow) A=--a;;\n  x|f*) A=--b ;;\n  *) A=--c\nesac\npython main.py $A\n",
-        ["--b"],
-    ),
-    "appended": (
-        'declare -r "P=1"\nA=--a\nA+=" --b\n --c"\npython main.py $A $P\n',
-        ["--a", "--b", "--c", "1"],
-    ),
-    "defaults": (
-        ': ${P:=1}\nE=\npython main.py ${P:+--port "$P"} ${E:+--a} ${E-x} "$E" "${N[@]}"\n',
-        ["--port", "1", ""],
-    ),
-    "functions": (
-        'A=--a\nown() { local A=--x; B=$1; }\nfunction go {\n  python main.py $A $B "$@"\n}\nown --b\ngo --c\n',
-        ["--a", "--b", "--c"],
-    ),
     "a function that is never called": ("old() { python main.py --a; }\npython main.py --b\n", ["--b"]),
     "another file": ('. "$(dirname "$0")/options.env"\npython main.py $OPTIONS\n', ["--port", "8191"]),
     "another script": ("export SHARED=--a\nPRIVATE=--b\nbash inner.sh --c\n", ["--a", "--c"]),
     "subshell": ("A=--a\n(A=--b)\nA=--c true\necho | A=--d\n(python main.py $A)\n", ["--a"]),
     "a setting is not seen by its own command": ("P=1\nP=2 python main.py --port $P\n", ["--port", "1"]),
     "here document": ("cat <<-'END'\n\tpython main.py --a it's\n\tEND\npython main.py --b\n", ["--b"]),
-    "loop": (
-        "for f in a b c; do [ $f = b ] && continue; A+=(--$f); done\npython main.py ${A[*]}\n",
-        ["--a", "--c"],
-    ),
-    "options": (
-        'set -euo pipefail\nA=--a\nwhile [[ $# -gt 0 ]]; do A=$1; shift; done\nset -- "$A" --b\npython main.py "$@"\n',
-        ["--a", "--b"],
-    ),
     "checks first": (
         'if ! command -v python >/dev/null; then echo "none" >&2; exit 1; fi\npython main.py --help >/dev/null\n'
         "while true; do env X=1 python -u main.py --a; break; done\n",
         ["--a"],
     ),
-    "first element": (
-        'A=(--a --b)\nA=--c\nlocal B=--d 2>/dev/null\npython main.py "${A[@]}" $B\n',
-        ["--c", "--b"],
+    "a value of two lines": (
+        'A="--a\n --b"\nreadonly P=1\nA+=" $P"\npython main.py $A $*\n',
+        ["--a", "--b", "1"],
     ),
-    "eval": ('RUN=\'python main.py --name "a b"\'\neval "$RUN"\n', ["--name", "a b"]),
+    "a file that may be there": (
+        "if [[ -f absent ]]; then A=--a; else A=--b; fi\npython main.py $A\n",
+        ["--b"],
+    ),
+    "blocks that leave the flags alone": (
+        'say() { echo "$1"; }\n[[ "$X" == "a b" ]] && say hello\ncase $X in\n a|b) B=1;;\n *) B=2\nesac\n'
+        "for f in a b; do say $f; done\n(exec true)\nreturn 2>/dev/null\npython main.py --a\n",
+        ["--a"],
+    ),
+}
+
+# Only running these would give their flags, as far as the doctor can tell.
+ELABORATE_POSIX = {
+    "array": 'A=(\n  --lowvram # small card\n  --name "a b"\n)\nA+=(--fast)\nexec python main.py "${A[@]}"\n',
+    "branches": 'N=2\nif [ "$N" = 1 ]; then A=--a\nelif [[ $N -gt 1 && -z "$NOT_SET" ]]; then A=--b\nelse A=--c; fi\npython main.py $A\n',
+    "case": "case ${1:-fast} in\n  slow) A=--a;;\n  x|f*) A=--b ;;\n  *) A=--c\nesac\npython main.py $A\n",
+    "appended": 'declare -r "P=1"\nA=--a\nA+=" --b\n --c"\npython main.py $A $P\n',
+    "defaults": ': ${P:=1}\nE=\npython main.py ${P:+--port "$P"} ${E:+--a} ${E-x} "$E" "${N[@]}"\n',
+    "functions": 'A=--a\nown() { local A=--x; B=$1; }\nfunction go {\n  python main.py $A $B "$@"\n}\nown --b\ngo --c\n',
+    "loop": "for f in a b c; do [ $f = b ] && continue; A+=(--$f); done\npython main.py ${A[*]}\n",
+    "options": 'set -euo pipefail\nA=--a\nwhile [[ $# -gt 0 ]]; do A=$1; shift; done\nset -- "$A" --b\npython main.py "$@"\n',
+    "first element": 'A=(--a --b)\nA=--c\nlocal B=--d 2>/dev/null\npython main.py "${A[@]}" $B\n',
+    "eval": 'RUN=\'python main.py --name "a b"\'\neval "$RUN"\n',
 }
 
 POWERSHELL = {

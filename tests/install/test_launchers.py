@@ -6,7 +6,7 @@ from comfy_checks import InputError
 from comfy_checks.probes.install.launchers import find_launchers, read_launcher, split_flags
 from comfy_checks.probes.system.windows import code_page
 
-from .launcher_cases import BATCH, INCLUDED, POSIX, POWERSHELL, START
+from .launcher_cases import BATCH, ELABORATE_POSIX, INCLUDED, POSIX, POWERSHELL, START
 from .shells import PRINT_ARGUMENTS, needs_bash, needs_powershell, run_script
 
 TABLES = {"run.bat": BATCH, "run.sh": POSIX, "run.ps1": POWERSHELL}
@@ -44,6 +44,11 @@ def test_the_real_shell_agrees(home, included, name, case):
     text, flags = TABLES[name][case]
     (home / name).write_bytes(text.encode())
     assert run_script(home / name) == flags
+
+
+@pytest.mark.parametrize("case", ELABORATE_POSIX)
+def test_the_flags_of_an_elaborate_bash_script_are_unknown(home, included, case):
+    assert read(home, "run.sh", ELABORATE_POSIX[case]).unread
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16", "utf-16-le", "utf-16-be"])
@@ -124,8 +129,8 @@ def test_where_powershell_moves(home, included, text, folder):
         ("run.sh", "export $(xargs <.env)\npython main.py $A", "value", 2),
         ("run.sh", 'A=1\neval "$(tool)"\npython main.py $A', "value", 3),
         ("run.sh", 'while read -r f; do A="$A $f"; done <flags\npython main.py $A', "value", 2),
-        ("run.sh", "if nvidia-smi; then A=--a; fi\npython main.py $A", "choice", None),
-        ("run.sh", "[[ $OSTYPE == darwin* ]] && A=--a\npython main.py $A", "choice", None),
+        ("run.sh", "if nvidia-smi; then A=--a; fi\npython main.py $A", "value", 2),
+        ("run.sh", "[[ $OSTYPE == darwin* ]] && python main.py --a\npython main.py", "choice", None),
         ("run.sh", "\ntmux new 'python main.py --a'", "syntax", 2),
         ("run.sh", "python -m cProfile main.py --a", "syntax", 1),
         ("run.sh", "echo 'open\npython main.py", "syntax", 1),

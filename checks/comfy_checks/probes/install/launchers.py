@@ -15,7 +15,7 @@ from ...core.i18n import _
 from ...evidence.install import Unread
 from ..system.command_line import split_windows
 from ..system.processes import same_file
-from .scripts import SUFFIXES, dialect
+from .scripts import SHELLS, SUFFIXES
 from .scripts.shell import Shell, script_text
 from .scripts.starts import Start
 from .scripts.state import UNKNOWN
@@ -133,7 +133,7 @@ def read_launcher(path: Path, env: Mapping[str, str], text: str | None = None) -
         return None
     # A script that stops at a missing file still tells the flags that it would pass.
     for trust_files in (True, False):
-        shell = dialect(path.suffix.lower())(path, env, trust_files=trust_files)
+        shell = SHELLS[path.suffix.lower()](path, env, trust_files=trust_files)
         try:
             shell.read(text)
         except (NotFollowed, RecursionError) as error:

@@ -6,21 +6,9 @@ Where only running it would decide a condition, both ways are followed.
 
 from __future__ import annotations
 
-from .shell import Shell
+from .batch import Batch
+from .posix import Posix
+from .powershell import PowerShell
 
-SUFFIXES = (".bat", ".cmd", ".sh", ".ps1")
-
-
-def dialect(suffix: str) -> type[Shell]:
-    """Each takes long to import, and most machines need one at most."""
-    if suffix == ".sh":
-        from .posix import Posix
-
-        return Posix
-    if suffix == ".ps1":
-        from .powershell import PowerShell
-
-        return PowerShell
-    from .batch import Batch
-
-    return Batch
+SHELLS = {".bat": Batch, ".cmd": Batch, ".sh": Posix, ".ps1": PowerShell}
+SUFFIXES = tuple(SHELLS)

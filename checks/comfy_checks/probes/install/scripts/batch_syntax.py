@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from .state import UNKNOWN
-from .tree import Block, Command, Condition, If, Node, Not, NotFollowed, Subshell, While
+from .tree import Block, Command, Condition, If, Loop, Node, Not, NotFollowed, Subshell
 
 _WORD = r'(?:"[^"\n]*"|[^\s"=&|<>^,;])+'
 _CONDITIONS = (
@@ -28,7 +28,7 @@ def _joined(left: Node, operator: str, right: Node) -> Node:
             return If(left, right, None)
         case "||":
             return If(left, None, right)
-    return Block([Subshell(left, detached=True), Subshell(right, detached=True)])
+    return Block([Subshell(left), Subshell(right)])
 
 
 def _written(redirection: re.Match[str]) -> list[str]:
@@ -38,7 +38,7 @@ def _written(redirection: re.Match[str]) -> list[str]:
 
 
 class Statement:
-    """`end` is the index of the line after it."""
+    """The statement that begins in line `start`. `end` is the index of the line after it."""
 
     def __init__(self, lines: list[str], start: int, expand: Callable[[str], str]) -> None:
         self._lines, self.end, self._expand = lines, start, expand
@@ -120,7 +120,7 @@ class Statement:
         self._loops += 1
         body = self._chain()
         self._loops -= 1
-        return While(None, body)
+        return Loop(body)
 
     def _command(self) -> Node:
         command, text = Command([], self.end), ""

@@ -1,320 +1,275 @@
-"""Follow a script as bash would."""
+"""Follow the plain commands of a bash script.
+
+The only condition that is decided is whether a file exists. So a variable that a block may set is
+unknown after it, and so are arrays, a function's arguments and the output of programs.
+"""
 
 from __future__ import annotations
 
-import fnmatch
-import functools
-import operator
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 
-from .posix_syntax import ARRAY, Parser
-from .posix_words import Expander
-from .shell import Shell, script_text
+from .posix_syntax import Parser, piece_end
+from .shell import LONGEST_VALUE, Shell, script_text
 from .starts import mentions_start
-from .state import UNKNOWN, State, Value, distinct, file_name
-from .tree import Command, For, Function, Node, NotFollowed, While
+from .state import UNKNOWN, State, file_name
+from .tree import Command, If, Node, NotFollowed
 
+_NAME = r"[A-Za-z_]\w*|[\d@*#?$!-]"
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^]]*\])?(\+?)=(.*)", re.S)
+# The names that ${A:=1} or arithmetic would set.
+_SET_INSIDE = re.compile(r"\w+(?=\s*(?:[-+*/%:]?=(?!=)|\+\+|--))|(?<=\+\+|--)\w+")
 _SET_BY_BASH = re.compile(
-    r"[?$!-]|BASH\w*|S?RANDOM|SECONDS|HOST(NAME|TYPE)|OSTYPE|E?UID|PPID|OLDPWD|EPOCH\w+|REPLY"
+    r"[#?$!-]|BASH\w*|S?RANDOM|SECONDS|HOST(NAME|TYPE)|OSTYPE|E?UID|PPID|OLDPWD|EPOCH\w+|REPLY"
 )
-_DECLARATIONS = ("export", "local", "readonly", "declare", "typeset")
 _CONDA_SETUP = re.compile(r"\b(conda|mamba|micromamba|pyenv)\b.*\b(hook|init)\b|\b(conda|mamba)\.sh\b")
-_FILE_TESTS: dict[str, Callable[[Path], bool]] = {
-    "-e": os.path.exists,
-    "-f": os.path.isfile,
-    "-d": os.path.isdir,
-    "-r": lambda path: os.access(path, os.R_OK),
-    "-x": lambda path: os.access(path, os.X_OK),
-}
+_FILE_TESTS = {"-e": os.path.exists, "-f": os.path.isfile, "-d": os.path.isdir}
+_HARMLESS = (":", "true", "echo", "trap", "shopt", "umask", "ulimit")
 # Kept with the variables while `set -a` is on. No variable's name holds an equals sign.
 _EXPORT_ALL = "=export"
+# Marks in an expanded word: where it splits, and where a quote keeps it even if it is empty.
+_SPLIT, _QUOTE = "\1", "\2"
 
 
 class Posix(Shell):
-    def run_text(self, text: str, state: State, first_line: int = 1) -> list[State]:
+    def __init__(self, path: Path, env: Mapping[str, str], *, trust_files: bool = True) -> None:
+        super().__init__(path, env, trust_files=trust_files)
+        self._functions: dict[str, Node] = {}
+        # Variables that are local or read-only, so that an assignment to them may not last.
+        self._declared: set[str] = set()
+        self._depth = 0
+
+    def run_text(self, text: str, state: State) -> list[State]:
         states = [state]
-        for node in Parser(text, first_line).statements():
+        for node in Parser(text, self._functions).statements():
             states = self.run_each(node, states)
+            if any(state.jump in ("break", "continue") for state in states):
+                raise NotFollowed
             if all(state.jump for state in states):
                 break
         return states
 
-    def run(self, node: Node | None, state: State) -> list[State]:
-        if isinstance(node, Function) and not state.jump:
-            state.functions += ((node.name, node.body),)
-            return state.ending(True)
-        if isinstance(node, For) and not state.jump:
-            return self._for(node, state)
-        return super().run(node, state)
+    def run_each(self, node: Node, states: list[State]) -> list[State]:
+        """Run a statement, and join the ways that then differ only in their variables."""
+        joined: dict[object, State] = {}
+        for way in super().run_each(node, states):
+            place = (way.jump, way.folder, way.pushed, way.args, way.activated, way.path_at_activation)
+            first = joined.setdefault((place, way.blind, way.values.get(_EXPORT_ALL)), way)
+            names = first.values.keys() | way.values.keys()
+            differing = {
+                name for name in names if first.get(name, self.inherited) != way.get(name, self.inherited)
+            }
+            first.values.update(dict.fromkeys(differing | (first.exported ^ way.exported), UNKNOWN))
+            first.exported, first.changed = first.exported | way.exported, first.changed | way.changed
+            first.ran_program, first.ok = (
+                first.ran_program or way.ran_program,
+                way.ok if way.ok == first.ok else None,
+            )
+        return list(joined.values())
 
-    def _for(self, loop: For, state: State) -> list[State]:
-        items = [item for word in loop.items for item in self._expander(state).words(word)]
-        if UNKNOWN in "".join(items):
-            state.values[loop.name] = UNKNOWN
-            return self.repeat(While(None, loop.body), state)
-        states = state.ending(True)
-        for item in items:
-            for way in states:
-                if not way.jump:
-                    self._set(way, loop.name, item)
-            states = self.run_each(loop.body, states)
-            _arrive(states, "continue")
-        return _arrive(states, "break")
-
-    def _get(self, state: State, name: str) -> Value:
+    def _get(self, name: str, state: State) -> str:
         if name.isdecimal():
-            return next(iter([str(self.script), *state.args][int(name) :]), None)
-        own: dict[str, Value] = {"@": state.args, "*": state.args, "BASH_SOURCE": str(self.file)}
-        own |= {"#": UNKNOWN if UNKNOWN in state.args else str(len(state.args))}
-        own |= {"PWD": str(state.folder or UNKNOWN)}
-        if name in own:
-            return own[name]
-        return UNKNOWN if _SET_BY_BASH.fullmatch(name) else state.get(name, self.inherited)
+            given = "".join([str(self.script), *state.args][int(name) :][:1])
+            return UNKNOWN if int(name) and UNKNOWN in state.args else given
+        if name in ("@", "*"):
+            return UNKNOWN if state.args else ""
+        own = {"BASH_SOURCE": str(self.file), "PWD": str(state.folder or UNKNOWN)}
+        value = UNKNOWN if _SET_BY_BASH.fullmatch(name) else state.get(name, self.inherited)
+        return own.get(name, str(value or ""))
 
-    def _set(self, state: State, name: str, value: Value) -> None:
-        old = state.values.get(name)
-        if isinstance(old, tuple) and isinstance(value, str) and value != UNKNOWN:
-            # This sets only an array's first element.
-            value = (value, *old[1:])
-        state.values[name] = UNKNOWN if name in state.fixed else value
-        if state.values.get(_EXPORT_ALL):
-            state.exported |= {name}
+    def _expand(self, word: str, state: State, *, split: bool, quoted: bool = False) -> str:
+        """Take the quotes off a word, and fill in its variables."""
+        text, at = "", 0
+        while at < len(word):
+            short = re.compile(rf"""\$(?:{_NAME})|[^$`"'\\]+""", re.A).match(word, at)
+            end = short.end() if short else piece_end(word, at, quoted=quoted)
+            piece, at = word[at:end], end
+            if piece[0] == "\\":
+                text += "" if piece == "\\\n" else piece if quoted and piece[1:] not in '$`"\\' else piece[1:]
+            elif piece in ('"$@"', '"${@}"') and split:
+                text += _SPLIT.join(_QUOTE + arg for arg in state.args)
+            elif piece[0] == '"' and len(piece) > 1:
+                text += _QUOTE + self._expand(piece[1:-1], state, split=False, quoted=True)
+            elif piece[0] == "'" and not quoted:
+                text += _QUOTE + piece[1:-1]
+            else:
+                value = self._substitute(piece, state) if piece[0] in "$`" and piece[1:] else piece
+                other_split = value != piece and state.values.get("IFS") not in (None, UNKNOWN)
+                # These stand for file names, or for several words.
+                wild = split and value and (other_split or re.search(r"[*?]|\[.+\]|\{.*(,|\.\.)", value))
+                text += UNKNOWN if wild else re.sub(r"[ \t\n]+", _SPLIT, value) if split else value
+            if len(text) > LONGEST_VALUE:
+                raise NotFollowed
+        return text
 
-    def _expander(self, state: State) -> Expander:
-        def output_of(text: str) -> str:
-            child = state.copy()
-            child.output = ""
-            printed = {(ending.output or "").rstrip("\n") for ending in self.run_text(text, child, self.line)}
-            return printed.pop() if len(printed) == 1 else UNKNOWN
+    def _words(self, written: list[str], state: State) -> list[str]:
+        texts = (self._expand(_with_home(word, "^"), state, split=True) for word in written)
+        return [word.replace(_QUOTE, "") for text in texts for word in text.split(_SPLIT) if word]
 
-        return Expander(functools.partial(self._get, state), functools.partial(self._set, state), output_of)
+    def _substitute(self, piece: str, state: State) -> str:
+        """Give the value of a variable or of a command substitution."""
+        piece = piece.replace("BASH_SOURCE[0]", "BASH_SOURCE")
+        inside = piece[2:-1] if piece.startswith("${") else piece[1:] if piece[0] == "$" else ""
+        if found := re.fullmatch(rf"""(\d+|{_NAME})(?::-([^"'\\~`]*))?""", inside):
+            return self._get(found[1], state) or self._expand(found[2] or "", state, split=False, quoted=True)
+        if found := re.fullmatch(r"\$\((?!\()(.*)\)|`(.*)`", piece, re.S):
+            return self._printed_path(found[1] or found[2] or "", state)
+        state.values.update(dict.fromkeys(_SET_INSIDE.findall(piece), UNKNOWN))
+        return UNKNOWN
 
-    def _assign(self, word: str, state: State) -> str | None:
-        """The variable's name, if the word is an assignment."""
+    def _printed_path(self, text: str, state: State) -> str:
+        """Give the output of the commands with which scripts find their own folder."""
+        words = []
+        try:
+            match list(Parser(text, {}).statements()):
+                case [If(Command(moves), Command(["pwd"]), None)] | [Command(moves), Command(["pwd"])]:
+                    words = [*self._words(moves, state), "pwd"]
+                case [Command(written)]:
+                    words = self._words(written, state)
+        except NotFollowed:
+            return UNKNOWN
+        match [word for word in words if word != "--" and UNKNOWN not in "".join(words)]:
+            case ["pwd"]:
+                return self._get("PWD", state)
+            case ["cd", folder, "pwd"] if self.exists(folder, state) is not False:
+                return str(state.path(folder) or UNKNOWN)
+            case ["dirname", file]:
+                return str(Path(file).parent)
+            case ["realpath", file] | ["readlink", "-f", file] if path := state.path(file):
+                return os.path.realpath(path)
+        return UNKNOWN
+
+    def _assign(self, word: str, state: State) -> str:
+        """Carry out a word such as NAME=value, and give the name. A bare name is left as it is."""
         if not (found := _ASSIGNMENT.fullmatch(word)):
-            return None
+            return word
         name, index, adds, text = found.groups()
-        text = re.sub(r"""("[^"]*"|'[^']*'|\\.)|(?<=:)~(?=[/:]|$)""", lambda m: m[1] or "${HOME}", text)
-        expand = self._expander(state)
-        old = self._get(state, name) if adds else None
-        value: Value
-        if ARRAY.match(word):
-            items = [item for part in Parser(text[1:-1]).words() for item in expand.words(part)]
-            value = (*([old] if isinstance(old, str) else old or ()), *items)
-        else:
-            value = UNKNOWN if index or isinstance(old, tuple) else (old or "") + expand.text(text)
-        self._set(state, name, value)
+        value = self._expand(_with_home(text, "^|(?<=:)"), state, split=False).replace(_QUOTE, "")
+        unsure = index or re.match(r"\(|\{.*,", text) or name in self._declared
+        state.values[name] = UNKNOWN if unsure else (self._get(name, state) if adds else "") + value
+        state.exported |= {name} if state.values.get(_EXPORT_ALL) else set()
         return name
 
-    def holds(self, words: list[str], state: State) -> bool | None:
-        expand = self._expander(state)
-        texts = [expand.text(word) for word in words]
-        if len(words) == 3 and words[1] in ("=", "==", "!="):
-            if texts[2] == "*" == words[2]:
-                return words[1] != "!="
-            pattern = expand.pattern(words[2])
-            unsure = UNKNOWN in "".join(texts) or re.search(r"\[[:^]", pattern)
-            return None if unsure else fnmatch.fnmatchcase(texts[0], pattern) == (words[1] != "!=")
-        return None if words[:1] == ["!"] and len(words) > 3 else self._test(texts, state)
-
-    def _test(self, words: list[str], state: State) -> bool | None:
-        if UNKNOWN in "".join(words):
-            return None
-        match words:
-            case [left, "=" | "==" | "!=" as how, right]:
-                return (left == right) == (how != "!=")
-            case [left, "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge" as how, right]:
-                numbers = all(re.fullmatch(r"0|-?[1-9]\d{0,15}", side) for side in (left, right))
-                return bool(getattr(operator, how[1:])(int(left), int(right))) if numbers else None
-            case [] | [_]:
-                return any(words)
-            case ["!", *rest] if len(rest) <= 3:
-                result = self._test(rest, state)
-                return None if result is None else not result
-            case ["-n" | "-z" as how, text]:
-                return bool(text) == (how == "-n")
-            case [how, path] if how in _FILE_TESTS:
-                return self.exists(path, state, _FILE_TESTS[how])
-        return None
-
     def command(self, node: Command, state: State) -> list[State]:
-        expand = self._expander(state)
         count = next(
             (i for i, word in enumerate(node.words) if not _ASSIGNMENT.fullmatch(word)), len(node.words)
         )
         settings, rest = node.words[:count], node.words[count:]
-        state.note_changed(map(expand.text, node.writes))
-        if rest and rest[0] in _DECLARATIONS:
+        state.note_changed(self._words(node.writes, state))
+        if rest and rest[0] in ("export", "readonly", "local", "declare", "typeset"):
             return self._declare(rest[0], rest[1:], state)
-        words = [part for word in rest for part in expand.words(word)]
-        before, exported, printed = dict(state.values), state.exported, state.output
-        names = [name for word in settings if (name := self._assign(word, state))]
+        if rest[:1] == ["let"]:
+            rest = ["read", *_SET_INSIDE.findall(" ".join(rest))]
+        words, before = self._words(rest, state), state.copy()
+        names = {self._assign(word, state) for word in settings}
         if not words:
             return state.ending(None if re.search(r"\$\(|`", "".join(settings)) else True)
-        state.exported |= set(names)
-        setup = words[0] in ("eval", "source", ".") and _CONDA_SETUP.search(" ".join(rest))
-        endings = state.ending(None) if setup else self._call(words, state)
+        if words[0] in ("eval", "source", ".") and _CONDA_SETUP.search(" ".join(rest)):
+            return before.ending(None)
+        if words[0] == "eval" and not re.match(r'"?\$\(', "".join(rest[1:])):
+            raise NotFollowed
+        state.exported |= names
+        endings = self._call(words, state)
         for after in endings:
-            # What stands before a command is set for that command alone.
-            after.exported -= set(names) - exported
+            # What stands before a command is set for that command alone, unless a function exports it.
+            after.exported -= names - before.exported
             for name in names:
                 after.values.pop(name, None)
-                after.values.update({name: before[name]} if name in before else {})
-                # A function can make the setting last, by exporting it.
-                after.values.update({name: UNKNOWN} if words[0] in dict(after.functions) else {})
-            if node.writes and after.output != printed:
-                after.output = UNKNOWN
+            after.values.update({name: before.values[name] for name in names & before.values.keys()})
+            after.values.update(dict.fromkeys(names if words[0] in self._functions else (), UNKNOWN))
         return endings
 
     def _declare(self, verb: str, words: list[str], state: State) -> list[State]:
         options = "".join(word[1:] for word in words if word.startswith("-"))
         if options.strip("xrag"):
             raise NotFollowed
-        if verb == "local" and not state.scopes:
-            return state.ending(False)
-        for written in (word for word in words if not word.startswith("-")):
+        for word in (word for word in words if not word.startswith("-")):
             # Quotes around the whole assignment mean the same as quotes around its value.
-            word = re.sub(r'^"(\w+=)', r'\1"', written)
-            if not (found := re.match(r"[A-Za-z_]\w*(?=\+?=|$)", word)):
+            name = self._assign(re.sub(r'^"(\w+=)', r'\1"', word), state)
+            if not name.isidentifier():
                 state.forget()
-                continue
-            name = found[0]
-            if state.scopes and verb in ("local", "declare", "typeset") and "g" not in options:
-                state.scopes = (*state.scopes[:-1], ((name, self._get(state, name)), *state.scopes[-1]))
-                state.values.update({name: None} if word == name else {})
-            self._assign(word, state)
-            state.fixed |= {name} if verb == "readonly" or "r" in options else set()
+            elif verb not in ("export", "readonly"):
+                state.values[name] = UNKNOWN
+            self._declared |= set() if verb == "export" else {name}
             state.exported |= {name} if verb == "export" or "x" in options else set()
         return state.ending(True)
 
     def _call(self, words: list[str], state: State) -> list[State]:
-        verb, args = words[0], words[1:]
-        if body := dict(state.functions).get(verb):
-            return self._function(body, args, state)
+        verb, *args = words
+        if verb in self._functions or (verb in ("source", ".") and args):
+            return self._subroutine(verb, args, state)
         if verb in ("exec", "command", "builtin", "env") and args and not args[0].startswith("-"):
-            return self._handed_on(verb, args, state)
-        if verb in ("source", ".") and args:
-            if self.activate(args, state):
-                return state.ending(None)
-            outer, state.args = state.args, tuple(args[1:]) or state.args
-            endings = _arrive(self.include(args[0], state), "return")
-            for after in endings if args[1:] else ():
-                after.args = outer
-            return endings
-        if verb == "eval" and UNKNOWN not in "".join(args):
-            return self.run_text(" ".join(args), state, self.line)
+            child = state.copy()
+            while verb == "env" and args[1:] and (found := re.fullmatch(r"(\w+)=(.*)", args[0], re.S)):
+                child.values[found[1]], args = found[2], args[1:]
+                child.exported |= {found[1]}
+            endings = self._call(args, child)
+            for after in endings if verb == "exec" else ():
+                after.jump = "exit"
+            return self.apart(endings, state) if verb == "env" else endings
         if verb in ("cd", "pushd", "popd"):
-            folder = args[-1] if args else self._expander(state).text("~")
+            folder = args[-1] if args else self._get("HOME", state)
             return self.change_folder(verb, UNKNOWN if folder == "-" else folder, state)
         if verb in ("[", "test"):
-            return state.ending(self._test(args[:-1] if verb == "[" else args, state))
-        if (printed := self._printed(verb, args, state)) is not None:
-            state.output = None if state.output is None else state.output + printed
-            return state.ending(verb != "false")
-        return self._builtin(verb, args, state) or self._child_script(words, state)
-
-    def _function(self, body: Node, args: list[str], state: State) -> list[State]:
-        outer, state.args = state.args, tuple(args)
-        state.scopes += ((),)
-        endings = _arrive(self.run(body, state), "return")
-        for after in endings:
-            after.values.update(after.scopes[-1])
-            after.args, after.scopes = outer, after.scopes[:-1]
-        return distinct(endings)
-
-    def _handed_on(self, verb: str, words: list[str], state: State) -> list[State]:
-        child = state.copy()
-        child.functions = ()
-        while verb == "env" and words[1:] and (found := re.fullmatch(r"(\w+)=(.*)", words[0], re.S)):
-            child.values[found[1]], words = found[2], words[1:]
-            child.exported |= {found[1]}
-        endings = self._call(words, child)
-        for after in endings:
-            after.functions, after.jump = state.functions, "exit" if verb == "exec" else after.jump
-        return self.apart(endings, state) if verb == "env" else endings
-
-    def _printed(self, verb: str, args: list[str], state: State) -> str | None:
-        """The output of a command that changes nothing, or None for any other command."""
-        if verb in (":", "true", "false"):
-            return ""
-        if verb == "echo" or (verb == "printf" and "-v" not in args):
-            plain = verb == "echo" and not (args and re.fullmatch("-[neE]+", args[0]))
-            return " ".join(args) + "\n" if plain else UNKNOWN
-        path = state.path(args[-1] if args else ".")
-        if verb == "dirname" and args and UNKNOWN not in args[-1]:
-            return f"{Path(args[-1]).parent}\n"
-        if verb == "pwd":
-            return f"{state.folder or UNKNOWN}\n"
-        if verb == "realpath" or (verb == "readlink" and "-f" in args):
-            plain = set(args[:-1]) <= {"-f", "--"}
-            return f"{os.path.realpath(path)}\n" if path and plain else UNKNOWN
-        return None
-
-    def _builtin(self, verb: str, args: list[str], state: State) -> list[State] | None:
+            match args[:-1] if verb == "[" else args:
+                case [*negated, how, path] if how in _FILE_TESTS and negated in ([], ["!"]):
+                    there = self.exists(path, state, _FILE_TESTS[how])
+                    return state.ending(None if there is None else there != bool(negated))
+            return state.ending(None)
         if verb in ("exit", "return", "break", "continue"):
-            if verb in ("break", "continue") and args:
+            if args and verb in ("break", "continue"):
                 raise NotFollowed
-            if verb == "return" and not state.scopes and self.file == self.script:
-                return state.ending(False)
-            state.jump = verb
-            return state.ending(state.ok if not args else None if UNKNOWN in args[0] else args[0] == "0")
-        if verb == "getopts" and len(args) == 2 and not state.args:
-            return state.ending(False)
-        if verb == "unset" and UNKNOWN not in "".join(args):
-            for name in filter(str.isidentifier, args):
-                self._set(state, name, None)
-        elif verb in ("read", "mapfile", "readarray", "printf", "let"):
-            names = re.findall(r"[A-Za-z_]\w*", " ".join(args)) if verb == "let" else args
-            sets = verb != "let" or re.search(r"(?<![=!<>])=(?!=)|\+\+|--", " ".join(args))
-            state.values.update(dict.fromkeys(filter(str.isidentifier, names if sets else []), UNKNOWN))
-            return state.ending(None)
-        elif verb in ("eval", "getopts", "unset"):
-            if mentions_start(" ".join(args)):
-                raise NotFollowed
+            # Outside a function or a sourced file, `return` only fails.
+            state.jump = verb if verb != "return" or self._depth else None
+        elif verb in ("eval", "getopts") or (verb == "unset" and UNKNOWN in "".join(args)):
             state.forget()
-            return state.ending(None)
+        elif verb in ("unset", "read", "mapfile", "readarray") or words[:2] == ["printf", "-v"]:
+            for name in filter(str.isidentifier, args):
+                state.values[name] = None if verb == "unset" and name not in self._declared else UNKNOWN
         elif verb == "shift":
-            count = "".join(args) or "1"
-            if UNKNOWN in state.args or not count.isdecimal():
-                raise NotFollowed
-            enough = int(count) <= len(state.args)
-            state.args = state.args[int(count) :] if enough else state.args
-            return state.ending(enough)
+            state.args = state.args and (UNKNOWN,)
         elif verb == "set":
-            self._options(args, state)
-        elif verb not in ("trap", "shopt", "umask", "ulimit"):
-            return None
-        return state.ending(True)
+            for sign in re.findall(r"(?:^| )([-+])\w*(?:a|o allexport)", " ".join(args)):
+                state.values[_EXPORT_ALL] = "on" if sign == "-" else None
+            if not re.fullmatch(r"( [-+]\w*o \w+| [-+]\w+)*", "".join(f" {arg}" for arg in args)):
+                state.args = (UNKNOWN,)
+        elif verb not in _HARMLESS:
+            return self._program_or_script(words, state)
+        return state.ending(True if verb in _HARMLESS else None)
 
-    def _options(self, args: list[str], state: State) -> None:
-        for index, word in enumerate(args):
-            option = args[index - 1] if index and re.fullmatch(r"[-+]\w*o", args[index - 1]) else None
-            if word == "--" or not (option or word.startswith(("-", "+"))):
-                state.args = tuple(args[index + (word == "--") :])
-                return
-            if word == "allexport" or (not option and "a" in word):
-                state.values[_EXPORT_ALL] = "on" if (option or word)[0] == "-" else None
+    def _subroutine(self, verb: str, args: list[str], state: State) -> list[State]:
+        """Follow a function, or a file that is read with `source`."""
+        body = self._functions.get(verb)
+        if not body and self.activate(args, state):
+            return state.ending(None)
+        outer, own_args = state.args, body or args[1:]
+        state.args = (UNKNOWN,) if own_args else outer
+        self._depth += 1
+        endings = self.run(body, state) if body else self.include(args[0], state)
+        self._depth -= 1
+        for after in endings:
+            after.args = outer if own_args else after.args
+            after.jump = None if after.jump == "return" else after.jump
+        return endings
 
-    def _child_script(self, words: list[str], state: State) -> list[State]:
-        """Another script is followed if it starts ComfyUI. Otherwise it is a program like any other."""
+    def _program_or_script(self, words: list[str], state: State) -> list[State]:
+        """Follow another script if it starts ComfyUI. Otherwise it is a program like any other."""
         script, *args = words[1:] if words[1:] and file_name(words[0]) in ("bash", "sh") else words
         path = state.path(script) if script.endswith(".sh") else None
         if not (path and mentions_start(script_text(path) or "")):
             return self.program(words, state)
         child = state.copy()
         child.values = {n: v for n, v in state.values.items() if n in state.exported or n in self.inherited}
-        child.args, child.functions, child.scopes = tuple(args), (), ()
-        outer, self.script = self.script, path
+        child.args = tuple(args)
+        outer, self.script, self._functions = (self.script, self._functions), path, {}
         endings = self.include(script, child)
-        self.script = outer
+        self.script, self._functions = outer
         return self.apart(endings, state)
 
 
-def _arrive(states: list[State], jump: str) -> list[State]:
-    for state in states:
-        state.jump = None if state.jump == jump else state.jump
-    return states
+def _with_home(word: str, where: str) -> str:
+    """Write a tilde that stands at `where` as $HOME. Any other that bash may expand is unknown."""
+    tilde = rf"""("[^"]*"|'[^']*'|\\.)|((?:{where})~(?=[/:]|$))|(?:^|(?<=[=:]))~"""
+    return re.sub(tilde, lambda m: m[1] or ('"${HOME:-\0}"' if m[2] else UNKNOWN), word)

@@ -1,21 +1,23 @@
-"""Parse a bash script into statements."""
+"""Split a bash script into commands, and find the blocks that decide whether those run."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-from .tree import Block, Command, Condition, For, Function, If, Node, Not, NotFollowed, Subshell, While
+from .tree import Block, Command, If, Loop, Node, Not, NotFollowed, Subshell
 
-ARRAY = re.compile(r"(\w+)(\+?)=\(")
-_BLANK = r"(?:[ \t]|\\\n)*(?:#[^\n]*)?"
+_ARRAY = re.compile(r"\w+\+?=\(")
+_BLANK = r"(?:[ \t]|\\\n)*(?![ \t]|\\\n)(?:#.*(?!.)|(?!#))"
+_NEW_LINES = rf"(?:\n{_BLANK})*(?!\n)"
+_HERE_DOCUMENT = r"""(?m:<<-?[ \t]*['"]?(\w+)['"]?(?: >&2)?\n(?:.*\n)*?\t*\1$)"""
 _END = r"(?![^\s;&|()<>])"
 _CLOSERS = rf"(?:then|elif|else|fi|do|done|esac|\}}){_END}|\)|;;|\Z"
 _PAIRS = {'"': '"', "`": "`", "$(": ")", "${": "}", "(": ")"}
 
 
 def piece_end(text: str, at: int, *, quoted: bool = False) -> int:
-    """Where the quotation, substitution, escape or single character at this place ends."""
+    """Find where the quotation, substitution, escape or single character at this place ends."""
     if text[at] == "\\":
         return at + 2
     if not quoted and (found := re.compile(r"\$'(?:\\.|[^'\\])*'|'[^']*'", re.S).match(text, at)):
@@ -39,73 +41,48 @@ def piece_end(text: str, at: int, *, quoted: bool = False) -> int:
 
 
 class Parser:
-    def __init__(self, text: str, first_line: int = 1) -> None:
-        self._text, self._at, self._first_line = text, 0, first_line
-        self._here_documents: list[str] = []
+    def __init__(self, text: str, functions: dict[str, Node]) -> None:
+        self._text, self._at, self._functions = text, 0, functions
 
     def statements(self) -> Iterator[Node]:
-        """One at a time, as bash reads them: what follows ComfyUI's start need not be understood."""
+        """Give one statement at a time, so that what follows ComfyUI's start need not be understood."""
         try:
             yield from self._statements()
             self._expect(r"\Z")
         except NotFollowed:
             raise NotFollowed(self._line()) from None
 
-    def words(self) -> list[str]:
-        """The text as the elements of an array."""
-        found = []
-        self._new_lines()
-        while word := self._word():
-            found.append(word)
-            self._new_lines()
-        self._expect(r"\Z")
-        return found
-
     def _line(self) -> int:
-        return self._first_line + self._text.count("\n", 0, self._at)
+        return 1 + self._text.count("\n", 0, self._at)
 
     def _take(self, pattern: str) -> re.Match[str] | None:
-        blank = re.compile(_BLANK).match(self._text, self._at)
-        self._at = blank.end() if blank else self._at
-        found = re.compile(pattern).match(self._text, self._at)
+        found = re.compile(rf"{_BLANK}(?:{pattern})").match(self._text, self._at)
         self._at = found.end() if found else self._at
         return found
-
-    def _keyword(self, word: str) -> bool:
-        return bool(self._take(re.escape(word) + _END))
 
     def _expect(self, pattern: str) -> re.Match[str]:
         if found := self._take(pattern):
             return found
         raise NotFollowed
 
-    def _new_lines(self) -> None:
-        while self._take("\n"):
-            while self._here_documents:
-                last = re.compile(rf"(?m)^\t*{re.escape(self._here_documents.pop(0))}(\n|\Z)")
-                found = last.search(self._text, self._at)
-                self._at = found.end() if found else len(self._text)
-
     def _word(self) -> str:
         self._take("")
         start, text = self._at, self._text
         while self._at < len(text) and (
-            text[self._at] not in " \t\n;&|()<>" or ARRAY.fullmatch(text, start, self._at + 1)
+            text[self._at] not in " \t\n;&|()<>" or _ARRAY.fullmatch(text, start, self._at + 1)
         ):
             self._at = piece_end(text, self._at)
         return text[start : self._at]
 
     def _statements(self) -> Iterator[Node]:
-        self._new_lines()
-        while not self._take(f"(?={_CLOSERS})"):
+        while not self._take(f"{_NEW_LINES}(?={_CLOSERS})"):
             node = self._pipeline()
-            while found := self._take(r"&&|\|\|"):
-                self._new_lines()
-                right = self._pipeline()
-                node = If(node, right, None) if found[0] == "&&" else If(node, None, right)
-            ended = self._take(r"&|;(?![;&])")
-            yield Subshell(node, detached=True) if ended and ended[0] == "&" else node
-            self._new_lines()
+            while found := self._take(r"(&&|\|\|)"):
+                node = (
+                    If(node, self._pipeline(), None) if found[1] == "&&" else If(node, None, self._pipeline())
+                )
+            yield Subshell(node) if self._take("&") else node
+            self._take(";(?![;&])")
 
     def _until(self, closer: str) -> Block:
         block = Block(list(self._statements()))
@@ -113,108 +90,55 @@ class Parser:
         return block
 
     def _pipeline(self) -> Node:
-        if self._keyword("!"):
+        self._take(_NEW_LINES)
+        if self._take(f"!{_END}"):
             return Not(self._pipeline())
-        parts = [self._statement()]
-        while self._take(r"\|&|\|(?!\|)"):
-            self._new_lines()
-            parts.append(self._statement())
-        return parts[0] if len(parts) == 1 else Block([Subshell(part, detached=True) for part in parts])
+        node = self._statement()
+        piped = self._take(r"\|&|\|(?!\|)")
+        return Block([Subshell(node), Subshell(self._pipeline())]) if piped else node
 
     def _statement(self) -> Node:
-        node = self._compound()
+        node = self._block()
         command = Command([], self._line())
-        start = self._at
         while True:
-            if found := self._take(r"(?:\d*|&)(<<<|<<-?|>>|[<>]&|>\||[<>])"):
-                self._redirect(found[1], command)
+            if self._take(_HERE_DOCUMENT):
+                continue
+            if found := self._take(r"(?:\d*|&)(<<<|>[>&|]?|<&?(?!<))"):
+                command.writes += [self._word()] * found[1].startswith(">")
             elif node is None and (word := self._word()):
                 command.words.append(word)
+            elif node is None and not (command.words or command.writes):
+                raise NotFollowed
             else:
-                break
-        if node is None and self._at == start:
-            raise NotFollowed
-        return command if node is None else Block([command, node]) if command.writes else node
+                return command if node is None else Block([command, node]) if command.writes else node
 
-    def _redirect(self, operator: str, command: Command) -> None:
-        if self._take(r"[<>]?(?=\()"):
-            self._at = piece_end(self._text, self._at)
-        elif operator in ("<<", "<<-"):
-            self._here_documents.append(re.sub(r"""["'\\]""", "", self._word()))
-        else:
-            command.writes += [self._word()] * operator.startswith(">")
-
-    def _compound(self) -> Node | None:
+    def _block(self) -> Node | None:
+        """Read the compound statement that starts here, if one does."""
         if found := self._take(r"function[ \t]+([\w.:-]+)(?:[ \t]*\(\))?|([\w.:-]+)[ \t]*\([ \t]*\)"):
-            self._new_lines()
-            return Function(found[1] or found[2], self._statement())
-        if self._take(r"(?=\(\()"):
-            start, self._at = self._at, piece_end(self._text, self._at)
-            return Command(["let", "'" + self._text[start : self._at].replace("'", "") + "'"], self._line())
-        if self._take(r"\("):
-            return Subshell(self._until(r"\)"))
-        if self._keyword("{"):
-            return self._until(r"\}")
-        if self._keyword("[["):
-            return self._double_brackets()
-        if self._keyword("if"):
-            return self._if()
-        if found := self._take(f"(while|until){_END}"):
-            test = self._until("do")
-            return While(test if found[1] == "while" else Not(test), self._until("done"))
-        if found := self._take(rf"(for|select){_END}"):
-            return self._for(asks=found[1] == "select")
-        return self._case() if self._keyword("case") else None
-
-    def _double_brackets(self) -> Node:
-        words = []
-        while not self._keyword("]]"):
-            self._new_lines()
-            words.append(self._word() or self._expect(r"&&|\|\||[()<>|]")[0])
-        return _logic(words)
+            body = self._pipeline()
+            if self._functions.setdefault(found[1] or found[2], body) is not body:
+                raise NotFollowed
+            return Block([])
+        if found := self._take(r"\(\((.*?)\)\)"):
+            return Command(["let", found[1]], self._line())
+        if found := self._take(r"\[\[\s(?:((?:! )?-[efd] [^\s&|]+)|.*?)\s\]\]"):
+            return Command(["test", *(found[1] or "").split()], self._line())
+        if found := self._take(rf"(\(|\{{{_END})"):
+            return Subshell(self._until(r"\)")) if found[1] == "(" else self._until(r"\}")
+        if found := self._take(rf"(?:for|select)[ \t]+(\w+)|(?:while|until){_END}"):
+            head: Node = self._until("do")
+            head = Command(["read", found[1]], self._line()) if found[1] else head
+            return Block([head, Loop(Block([self._until("done"), head]))])
+        if self._take(r"case\s.*?\sin\s"):
+            return self._case()
+        return self._if() if self._take(f"if{_END}") else None
 
     def _if(self) -> Node:
         test, then = self._until("then"), Block(list(self._statements()))
-        closer = self._expect("elif|else|fi")[0]
-        return If(
-            test,
-            then,
-            self._if() if closer == "elif" else self._until("fi") if closer == "else" else Block([]),
-        )
-
-    def _for(self, *, asks: bool) -> Node:
-        name, items = self._expect(r"\w+")[0], ['"$@"']
-        if self._keyword("in"):
-            items = list(iter(self._word, ""))
-        self._take(";")
-        self._new_lines()
-        self._expect("do")
-        return For(name, ["$RANDOM"] if asks else items, self._until("done"))
+        closer = self._expect("(elif|else|(?=fi))")[1]
+        return If(test, then, self._if() if closer == "elif" else self._until("fi"))
 
     def _case(self) -> Node:
-        subject = self._word()
-        self._new_lines()
-        self._expect("in")
-        self._new_lines()
-        arms: list[tuple[list[str], Block]] = []
-        while not self._keyword("esac"):
-            self._take(r"\(")
-            patterns = [self._word()]
-            while self._take(r"\|"):
-                patterns.append(self._word())
-            self._expect(r"\)")
-            arms.append((patterns, self._until(";;(?!&)|(?=esac)")))
-            self._new_lines()
-        node: Node = Block([])
-        for patterns, body in reversed(arms):
-            node = If(_logic([w for p in patterns for w in ("||", subject, "==", p)][1:]), body, node)
-        return node
-
-
-def _logic(words: list[str]) -> Node:
-    """The inside of double brackets. With round brackets in it, it stays one condition, which is not decided."""
-    for operator in () if "(" in words else ("||", "&&"):
-        if operator in words:
-            left, right = _logic(words[: words.index(operator)]), _logic(words[words.index(operator) + 1 :])
-            return If(left, right, None) if operator == "&&" else If(left, None, right)
-    return Condition(words)
+        if self._expect(rf"{_NEW_LINES}(?:(esac){_END}|[^)\n]+\))")[1]:
+            return Block([])
+        return If(None, self._until(";;(?!&)|(?=esac)"), self._case())

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from ....core.text import read_text
 from .starts import Start, activated_by, find_start, mentions_start, picks_its_own_python
 from .state import UNKNOWN, State, distinct, file_name
-from .tree import Block, Command, Condition, If, Node, Not, NotFollowed, Subshell, While
+from .tree import Block, Command, Condition, If, Loop, Node, Not, NotFollowed, Subshell
 
 LARGEST_SCRIPT = 2**20
 LONGEST_VALUE = 2**15
@@ -18,6 +19,7 @@ _REMOVERS = ("rm", "rmdir", "mv", "del", "erase", "rd", "ren", "rename", "move")
 
 
 def script_text(path: Path) -> str | None:
+    """Read a script. None if the file is missing, too large or not text."""
     small = os.path.isfile(path) and path.stat().st_size <= LARGEST_SCRIPT  # noqa: PTH113
     text = read_text(path) if small else None
     return None if text is None or UNKNOWN in text else text
@@ -87,8 +89,8 @@ class Shell:
             case Not():
                 return [s for way in self._decided(node.test, state) for s in way.ending(not way.ok)]
             case Subshell():
-                return self.apart(self.run(node.body, state.copy()), state, detached=node.detached)
-            case While():
+                return self.apart(self.run(node.body, state.copy()), state)
+            case Loop():
                 return self.repeat(node, state)
         raise NotFollowed
 
@@ -96,49 +98,41 @@ class Shell:
         return distinct(after for state in states for after in self.run(node, state))
 
     def _decided(self, test: Node | None, state: State) -> list[State]:
-        """The ways out of a test. One whose outcome is not known becomes two."""
+        """Give the ways out of a test. One whose outcome is not known becomes two."""
         ways = self.run(test, state) if test else state.ending(None)
         return [
             s for way in ways for ok in (True, False) if way.ok in (ok, None) for s in way.copy().ending(ok)
         ]
 
-    def apart(self, endings: list[State], parent: State, *, detached: bool = False) -> list[State]:
-        """What the parent sees of a child shell."""
-        states = []
-        for child in endings:
-            state = parent.copy()
-            state.ran_program, state.changed = child.ran_program, child.changed
-            state.output = UNKNOWN if detached and child.output else child.output
-            states += state.ending(None if detached else child.ok)
-        return distinct(states)
+    def apart(self, endings: list[State], parent: State) -> list[State]:
+        """Go on after a child shell, of which only the changes to files remain."""
+        return distinct(
+            replace(parent.copy(), ran_program=child.ran_program, changed=child.changed, ok=None)
+            for child in endings
+        )
 
-    def repeat(self, loop: While, state: State) -> list[State]:
-        """A variable that a round of the loop changes becomes unknown, so the rounds soon look alike."""
+    def repeat(self, loop: Loop, state: State) -> list[State]:
+        """Follow a loop. A variable that a round changes becomes unknown, so the rounds soon look alike."""
         seen, waiting, ended = set(), [state], []
         while waiting:
             before = waiting.pop()
             if before.key() in seen:
                 continue
             seen.add(before.key())
-            for way in self._decided(loop.test, before.copy()):
-                if not way.ok:
-                    ended += way.ending(None)
-                    continue
-                for after in self.run(loop.body, way):
-                    if after.jump in (None, "continue"):
-                        changes = [
-                            name for name, v in after.values.items() if v != before.values.get(name, ())
-                        ]
-                        after.values.update(dict.fromkeys(changes, UNKNOWN))
-                        after.jump, after.output = None, after.output and UNKNOWN
-                        waiting.append(after)
-                    else:
-                        after.jump = None if after.jump == "break" else after.jump
-                        ended.append(after)
+            ended += before.copy().ending(None)
+            for after in self.run(loop.body, replace(before.copy(), ok=True)):
+                if after.jump in (None, "continue"):
+                    changes = [name for name, v in after.values.items() if v != before.values.get(name, ())]
+                    after.values.update(dict.fromkeys(changes, UNKNOWN))
+                    after.jump = None
+                    waiting.append(after)
+                else:
+                    after.jump = None if after.jump == "break" else after.jump
+                    ended.append(after)
         return distinct(ended)
 
     def exists(self, word: str, state: State, test: Callable[[Path], bool] = os.path.exists) -> bool | None:
-        """None if that is not known, as when a program that has run may have made the file."""
+        """Test a file. None if the answer is not known, as when a program may have made the file."""
         path = state.path(word)
         if path is None or not self.trust_files or file_name(word) in state.changed or {"*", "?"} & set(word):
             return None
@@ -189,7 +183,7 @@ class Shell:
         return bool(name)
 
     def program(self, words: list[str], state: State) -> list[State]:
-        """A command that is not the shell's own."""
+        """Follow a command that is not the shell's own. It may be the one that starts ComfyUI."""
         self.activate(words, state)
         if found := find_start(words):
             python, main = found
@@ -204,11 +198,10 @@ class Shell:
         if file_name(words[0]) in _REMOVERS:
             state.note_changed(words[1:])
         state.ran_program = True
-        state.output = None if state.output is None else UNKNOWN
         return state.ending(None)
 
     def _look_up(self, name: str, state: State) -> Path | None:
-        """The Python of this name, if it is found in a folder that the script put on PATH or moved to.
+        """Find the Python of this name, if it lies in a folder that the script put on PATH or moved to.
 
         The doctor's own PATH is not trusted to be the reader's: it may lead to the doctor's environment.
         """

@@ -9,13 +9,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from .tree import Node
-
 # Stands for text that only running the script would give.
 UNKNOWN = "\0"
-# A tuple is an array, and None is a variable that was unset.
+# A tuple is a PowerShell array, and None is a variable that was unset.
 Value = str | tuple[str, ...] | None
-Values = tuple[tuple[str, Value], ...]
 
 
 @dataclass
@@ -25,16 +22,13 @@ class State:
     values: dict[str, Value]
     # The names in `values` that a started program gets.
     exported: frozenset[str] = frozenset()
-    # Those that are read-only. Setting one is an error, whose effect depends on where it happens.
-    fixed: frozenset[str] = frozenset()
     args: tuple[str, ...] = ()
     # Whether the last command succeeded; None if that is not known.
     ok: bool | None = True
     # "exit", "return", "break", "continue", or a label with its colon.
     jump: str | None = None
-    functions: tuple[tuple[str, Node], ...] = ()
-    # What `local` and `setlocal` have saved, the innermost last.
-    scopes: tuple[Values, ...] = ()
+    # The variables that cmd's `setlocal` has saved, the innermost last.
+    scopes: tuple[tuple[tuple[str, Value], ...], ...] = ()
     pushed: tuple[Path | None, ...] = ()
     # Code that could not be read may have set any variable.
     blind: bool = False
@@ -45,8 +39,6 @@ class State:
     activated: str | None = None
     # PATH at that moment. The environment's Python comes before all of it.
     path_at_activation: str = ""
-    # What it has printed, inside a command substitution.
-    output: str | None = None
 
     def copy(self) -> State:
         return dataclasses.replace(self, values=dict(self.values))
@@ -62,13 +54,14 @@ class State:
         return self.values.get(name, UNKNOWN if self.blind else inherited.get(name))
 
     def forget(self) -> None:
+        """Make every variable unknown."""
         self.blind, self.values = True, dict.fromkeys(self.values, UNKNOWN)
 
     def note_changed(self, words: Iterable[str]) -> None:
         self.changed |= {file_name(word) for word in words} - {"nul", "null"}
 
     def path(self, word: str) -> Path | None:
-        """None if it is not known, or is on a drive of another system."""
+        """Make a path absolute. None if it is not known, or is on a drive of another system."""
         if UNKNOWN in word or (os.name != "nt" and re.match(r"[A-Za-z]:", word)):
             return None
         path = Path(self.folder or "", word.replace("\\", "/"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 
 class NotFollowed(Exception):
-    """The script does something that the reader of its language does not know."""
+    """The script does something that the doctor cannot follow."""
 
     def __init__(self, line: int = 0) -> None:
         self.line = line
@@ -22,7 +22,7 @@ class Command:
 
 @dataclass(eq=False)
 class Condition:
-    """What follows cmd's `if`, or stands in bash's double brackets."""
+    """What follows cmd's `if`."""
 
     words: list[str]
 
@@ -34,9 +34,9 @@ class Block:
 
 @dataclass(eq=False)
 class If:
-    """Also `a && b` and `a || b`, which lack one branch."""
+    """A choice, which `a && b` and `a || b` are too. Without a test, it can go either way."""
 
-    test: Node
+    test: Node | None
     then: Node | None
     otherwise: Node | None
 
@@ -48,31 +48,16 @@ class Not:
 
 @dataclass(eq=False)
 class Subshell:
-    """What it sets is lost when it ends. `detached` is for a pipe or a background job."""
+    """Statements whose settings are lost when they end, as in a pipe or a background job."""
 
-    body: Node
-    detached: bool = False
-
-
-@dataclass(eq=False)
-class While:
-    """Without a test, the body runs an unknown number of times."""
-
-    test: Node | None
     body: Node
 
 
 @dataclass(eq=False)
-class For:
-    name: str
-    items: list[str]
+class Loop:
+    """Statements that run an unknown number of times."""
+
     body: Node
 
 
-@dataclass(eq=False)
-class Function:
-    name: str
-    body: Node
-
-
-Node = Command | Condition | Block | If | Not | Subshell | While | For | Function
+Node = Command | Condition | Block | If | Not | Subshell | Loop
