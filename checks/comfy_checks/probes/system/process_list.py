@@ -113,7 +113,9 @@ def _all_from_windows() -> Iterator[Process]:
     found = {process.pid: process for process in map(from_windows, pids) if process}
     # A venv's python.exe starts the real one with the same arguments, so this program may be two processes.
     # Any other parent stays in the list: it may be ComfyUI.
-    own, parent = found.pop(os.getpid(), None), found.get(os.getppid())
+    # os.getppid() would end the program under Wine, which lacks the function that it calls.
+    parent_id, _name = listing.get(os.getpid(), (0, ""))
+    own, parent = found.pop(os.getpid(), None), found.get(parent_id)
     if own and parent and parent.words == own.words:
         del found[parent.pid]
     return iter(found.values())
