@@ -13,6 +13,7 @@ from comfy_checks.core.articles import ARTICLES, Section
 from comfy_checks.core.i18n import LANGUAGES, SOURCE_LANGUAGE, _, edition_folder, language
 from comfy_checks.core.makers import MAKERS
 from comfy_checks.topics.registry import all_checks
+from comfy_checks.topics.signatures import rule_set
 
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "notebooks"
@@ -71,9 +72,13 @@ def notebook_path(slug: str, code: str = SOURCE_LANGUAGE) -> Path:
 
 
 def article_source(slug: str, code: str = SOURCE_LANGUAGE) -> str:
-    """An article's Markdown with its includes and its makers' addresses in place."""
+    """An article's Markdown with its includes, its log rules' advice and its makers' addresses in place."""
     text = article_path(slug, code).read_text("utf-8")
     text = re.sub(r'\{% include "([^"]+)" %\}', lambda found: (DOCS / found[1]).read_text("utf-8"), text)
+    with language(code):
+        text = re.sub(
+            r'\{\{ advice\("([\w-]+)"\) \}\}', lambda found: _(rule_set().by_id[found[1]].advice), text
+        )
     return re.sub(r'\{\{ maker\("([\w-]+)"\) \}\}', lambda found: MAKERS[found[1]].address, text)
 
 

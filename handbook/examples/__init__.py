@@ -6,8 +6,6 @@ Each check's file declares a constructed fault. A recording from the lab takes i
 from __future__ import annotations
 
 import functools
-import importlib
-import pkgutil
 from dataclasses import dataclass
 
 from comfy_checks.core.findings import Finding
@@ -38,8 +36,6 @@ class Example(Fault):
 
 @functools.cache
 def examples() -> dict[str, Example]:
-    for module in pkgutil.iter_modules(__path__):
-        importlib.import_module(f"{__name__}.{module.name}")
     if lacking := [id for id in all_checks() if id not in FAULTS]:
         raise LookupError(
             f"Declare an example with @fault, in the file of each of these checks: {', '.join(lacking)}"
