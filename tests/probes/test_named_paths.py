@@ -9,15 +9,15 @@ from comfy_checks.evidence.install import Install, Launch
 from comfy_checks.probes.engine.named_paths import expand_percent
 from comfy_checks.probes.engine.probe import ProbeContext
 from comfy_checks.probes.install import Target
-from comfy_checks.probes.machine import folders, stale_variables
+from comfy_checks.probes.machine import folders, variables
 from comfy_checks.probes.system import windows
 from comfy_checks.probes.system.writable import TEMP_VARIABLES, python_temp
 from handbook.examples.machines import portable
 
 
-def probed(module, root, env):
+def probed(probe, root, env):
     target = Target(env, Launch(), Install(str(root), "source", str(root)))
-    module.probe(ctx := ProbeContext(portable(), target, None, print, frozenset(), None))
+    probe(ctx := ProbeContext(portable(), target, None, print, frozenset(), None))
     return ctx.s
 
 
@@ -31,7 +31,7 @@ def test_a_relative_cache_or_temporary_folder_begins_where_comfyui_starts(tmp_pa
     (tmp_path / "tmp").mkdir()
     (tmp_path / "a-file").touch()
     env = {**dict.fromkeys(TEMP_VARIABLES, "tmp"), "TRITON_CACHE_DIR": "a-file/cache"}
-    temp, triton, *_others = probed(folders, tmp_path, env).folders
+    temp, triton, *_others = probed(folders.probe, tmp_path, env).folders
     assert (temp.path, temp.writable, triton.writable) == (str(tmp_path / "tmp"), True, False)
 
 
@@ -45,4 +45,4 @@ def test_a_folder_that_the_launcher_drops_from_path_is_not_stale(tmp_path, monke
     (tmp_path / "nvcc.exe").touch()
     monkeypatch.setattr(windows, "saved_environment", lambda: {"PATH": str(tmp_path)})
     monkeypatch.setenv("PATH", str(tmp_path) if window_has_it else "other")
-    assert bool(probed(stale_variables, tmp_path, {"PATH": "own"}).stale_env) is not window_has_it
+    assert bool(probed(variables.probe_stale, tmp_path, {"PATH": "own"}).stale_env) is not window_has_it

@@ -1,1 +1,1 @@
-"""The only code that touches the machine. It reads, and writes only to its own temporary folder."""
+"""Gather evidence from the machine. A probe reads, and writes only to its own temporary folder."""

@@ -41,7 +41,7 @@ def _resolve_gpu(s: Snapshot, parts: Iterable[Part]) -> set[Part]:
 
 
 def plan(s: Snapshot, wanted: Iterable[Part]) -> tuple[set[Part], dict[Probe, set[Probe]]]:
-    """The parts to gather, and each probe to run with those that must end before it."""
+    """Work out the parts to gather, and the probes to run, each with those that must end before it."""
     provider = {part: probe for probe in PROBES for part in probe.provides}
     parts: set[Part] = set()
     graph: dict[Probe, set[Probe]] = {}

@@ -13,35 +13,24 @@ from .python_probe import installed_packages, normal_name, read
 
 # Their own checks import them, which says more than their files do.
 _JUDGED_ELSEWHERE = ("torch", "torchvision", "torchaudio", "triton", "triton-windows", "comfy-kitchen")
-# Looking at every file would take seconds on Windows. These are a package's top modules and all of its
-# libraries, unless they are empty or in a folder that many careless packages install and remove.
-_NOT_EMPTY = r"(?=,[^,\n]*,(?!0$))"
-# The lookahead takes the first two names once, so that a deeper path fails without being tried again.
-_TOP_MODULE = re.compile(rf"\n(?=(\w+(?:/\w+|)))\1\.py{_NOT_EMPTY}", re.M)
-_LIBRARY_ENDINGS = {
-    ending: re.compile(rf"\{ending}[.\d]*{_NOT_EMPTY}", re.M) for ending in (".pyd", ".dll", ".dylib", ".so")
-}
-_OWN_FILE = re.compile(r"(?!(?:tests?|docs?|examples?|scripts|benchmarks?|bin|build)/)\w[^,\ufffd]*")
+# Looking at every file would take seconds on Windows, so only these lines of a RECORD count.
+_VITAL_FILE = re.compile(
+    r"""^(?!(?:tests?|docs?|examples?|scripts|benchmarks?|bin|build)/)  # careless packages share these
+    ( \w+(?:/\w+)?\.py                                                  # a top module
+    | \w[^,\n\ufffd]*\.(?:pyd|dll|dylib|so)[.\d]*                       # a library
+    ),[^,\n]*,(?!0$)                                                    # that is not empty""",
+    re.M | re.X,
+)
 _PYTHON_TAG = re.compile(r"\.(?:cp|cpython-)3(\d+)\w*-[\w-]+\.(?:pyd|so)$")
 _KEPT = 5
 
 
 def _vital_files(record: str) -> list[str]:
-    """The lists come to megabytes, so each pattern starts with fixed text, which is found fast."""
-    text = "\n" + record
-    modules = [f"{name}.py" for name in _TOP_MODULE.findall(text)]
-    libraries = [
-        text[text.rfind("\n", 0, found.end()) + 1 : found.end()]
-        for ending, pattern in _LIBRARY_ENDINGS.items()
-        if ending in text
-        for found in pattern.finditer(text)
-    ]
-    return sorted(filter(_OWN_FILE.fullmatch, modules + libraries))
+    return sorted(_VITAL_FILE.findall(record))
 
 
 def examine(request: dict[str, Any]) -> dict[str, Any]:
     site, minor = Path(sysconfig.get_path("platlib")), str(sys.version_info.minor)
-    start = f"{site}{os.sep}"
     missing: dict[str, list[str]] = {}
     foreign: dict[str, str | None] = {}
     for folder in sorted(site.glob("[!~]*.dist-info")):
@@ -51,7 +40,7 @@ def examine(request: dict[str, Any]) -> dict[str, Any]:
         if not (record := read(folder / "RECORD")):
             continue
         files = _vital_files(record)
-        gone = [file for file in files if not os.path.lexists(start + file)]
+        gone = [file for file in files if not os.path.lexists(site / file)]
         # An update that was unpacked over an install leaves the old version's list behind.
         missing[name] = min(missing.get(name, gone), gone, key=len)
         tags = {tag[1] for tag in map(_PYTHON_TAG.search, files) if tag}

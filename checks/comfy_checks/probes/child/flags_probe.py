@@ -8,8 +8,10 @@ import enum
 import importlib
 import io
 import os
+import runpy
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 _MOST_VALUES_TRIED = 6
@@ -107,6 +109,13 @@ def apply(request: dict[str, Any]) -> None:
         os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(map(str, sorted(range(32), key=lambda n: n != first)))
     if getattr(args, "cuda_device", None) not in (None, "all"):
         os.environ["CUDA_VISIBLE_DEVICES"] = str(args.cuda_device)
+
+
+def apply_with_allocator(request: dict[str, Any]) -> None:
+    """Do as `apply`, then run ComfyUI's own cuda_malloc.py, which chooses torch's allocator."""
+    apply(request)
+    if request["root"] and (chooser := Path(request["root"], "cuda_malloc.py")).is_file():
+        runpy.run_path(str(chooser), run_name="cuda_malloc")
 
 
 def _json_value(value: Any, root: str) -> Any:

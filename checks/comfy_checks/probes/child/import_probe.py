@@ -10,7 +10,7 @@ from . import capture
 
 
 def load(request: dict[str, Any]) -> dict[str, str]:
-    """For each package its error, or an empty text."""
+    """Import each package, and give its error or an empty text."""
     errors = {}
     for name, module in request["modules"].items():
         try:

@@ -9,7 +9,7 @@ from typing import Any
 
 
 def _attention(kitchen: Any) -> bool | None:
-    """Asking starts CUDA. Another check reports it if that fails."""
+    """Whether the attention of --use-ck-attention is available. None without that flag, or if CUDA fails."""
     args = getattr(sys.modules.get("comfy.cli_args"), "args", None)
     with contextlib.suppress(Exception):
         if getattr(args, "use_ck_attention", False):

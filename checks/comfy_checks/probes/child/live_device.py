@@ -66,7 +66,7 @@ def compare(result: Any, reference: Any, tolerance: float) -> dict[str, Any]:
 
 
 def milliseconds(call: Callable[[], Any], device: str) -> float:
-    """The median time of one call. The caller has already made a warm-up call."""
+    """Measure the median time of one call. The caller has already made a warm-up call."""
     wait = torch.cuda.synchronize if device == "cuda" else lambda: None
     times = []
     for _round in range(_ROUNDS):

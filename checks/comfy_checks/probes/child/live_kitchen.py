@@ -35,7 +35,7 @@ def _eager(name: str) -> Any:
 
 @functools.cache
 def _operations(device: str) -> list[Operation]:
-    """Inputs are made on the CPU, so that they do not depend on a GPU backend that is being tested."""
+    """Build the test operations. Their inputs are made on the CPU, apart from any backend under test."""
     dtype = torch.bfloat16 if has_bfloat16(device) else torch.float16
     size = 2048 if device == "cuda" else 256
     x, weight = torch.randn(size, size).to(dtype), (torch.randn(size, size) / 16).to(dtype)

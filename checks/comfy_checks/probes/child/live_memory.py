@@ -14,7 +14,7 @@ _HOST_REGISTER_PORTABLE = 1
 
 @job
 def pinning(request: Request, device: str) -> dict[str, Any] | None:
-    """ComfyUI pins weights that already exist, with cudaHostRegister, and so does this."""
+    """Pin memory with cudaHostRegister, as ComfyUI pins its weights, and time a copy with and without."""
     if device == "cpu":
         return None
     host = torch.randint(256, (_PINNED_BYTES,), dtype=torch.uint8)

@@ -22,7 +22,7 @@ _TEXT_ENCODER_LORAS = ("lora_te", "text_encoder", "lora_prior_te")
 
 
 def _tensors(path: str) -> tuple[dict[str, Any], Any]:
-    """ComfyUI's code reads a few numbers, such as a LoRA's alpha, so scalars and short vectors are real ones."""
+    """Make a file's tensors without data. Scalars and short vectors hold ones, since ComfyUI reads a few."""
     import torch
 
     with Path(path).open("rb") as stream:
@@ -87,7 +87,7 @@ def _choose(family: str, *values: Any, **named: Any) -> None:
 
 
 def _controlnet(tensors: dict[str, Any], metadata: Any) -> dict[str, Any] | None:
-    """ComfyUI would build it in real memory, so it is stopped as soon as it has chosen how."""
+    """Find a ControlNet's family. ComfyUI is stopped once it has chosen, before it fills real memory."""
     from comfy import controlnet
     from comfy.cldm import cldm
 
@@ -143,7 +143,7 @@ def _lora_fit(lora_path: str, model_path: str) -> dict[str, int] | None:
 
 
 def identify(request: dict[str, Any]) -> dict[str, Any]:
-    """An answer for each of `files` and of `loras`: None wherever ComfyUI's code gives up or has changed."""
+    """Identify each of `files`, and fit each of `loras`. None wherever ComfyUI's code fails."""
     sys.path.insert(0, request["root"])
     from comfy.cli_args import args
 

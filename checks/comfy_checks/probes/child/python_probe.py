@@ -45,7 +45,7 @@ def normal_name(name: str) -> str:
 
 @functools.cache
 def installed_packages() -> dict[str, Any]:
-    """Parse only the head of each METADATA file; importlib.metadata parses whole READMEs."""
+    """List the packages with their versions and requirements, from the head of each METADATA file."""
     packages: dict[str, Any] = {}
     for entry in filter(os.path.isdir, sys.path):
         for folder in sorted(Path(entry).glob("*-info")):

@@ -18,12 +18,10 @@ _THIS_COMPUTER = (None, "", "127.0.0.1", "::1", "localhost")
 
 
 class Audit:
-    """Reacts to Python's audit events."""
-
     def __init__(self, notes: Notes, packs: PackWatch, port: int, *, offline: bool) -> None:
         self.notes, self.packs, self.port, self.offline = notes, packs, port, offline
         self.modules: set[str] = set()
-        self.last_sign = 0.0
+        self.last_progress = 0.0
         self.pid, self.thread = os.getpid(), threading.get_ident()
 
     def install(self) -> None:
@@ -47,8 +45,8 @@ class Audit:
         """Note each new module as progress, so that a slow disk is not taken for a stall."""
         if name not in self.modules and threading.get_ident() == self.thread:
             self.modules.add(name)
-            if time.monotonic() - self.last_sign > 0.2:
-                self.last_sign = time.monotonic()
+            if time.monotonic() - self.last_progress > 0.2:
+                self.last_progress = time.monotonic()
                 self.notes.add("progress")
 
     def makes_folder(self, path: Any, mode: int, relative_to: int | None) -> None:

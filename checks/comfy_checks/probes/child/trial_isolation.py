@@ -15,8 +15,8 @@ from .trial_notes import Notes
 _LARGEST_COPY = 64 * 2**20
 # Without these, a start would empty the reader's temp folder or use their port.
 _ESSENTIAL = ("listen", "port", "temp_directory", "user_directory", "output_directory")
-# ComfyUI also looks for these kinds of model in its output folder.
-_SAVED_MODELS = ("checkpoints", "clip", "vae", "diffusion_models", "loras")
+# The save nodes write models to these folders under output, and the loaders list them too.
+SAVED_MODELS = ("checkpoints", "clip", "vae", "diffusion_models", "loras")
 _IN_MEMORY = ("sqlite://", "sqlite:///:memory:")
 # No folder can have this name.
 _NO_PACK = "/"
@@ -98,7 +98,8 @@ class Isolation:
         return f"sqlite:///{ours}"
 
     def folders(self, folder_paths: ModuleType) -> None:
-        for kind in _SAVED_MODELS:
+        """Show ComfyUI the models in the reader's output folder, and keep previews and the Manager apart."""
+        for kind in SAVED_MODELS:
             if kind in folder_paths.folder_names_and_paths:
                 folder_paths.add_model_folder_path(kind, str(self.output / kind))
         if hasattr(folder_paths, "set_previews_directory"):

@@ -32,7 +32,7 @@ class PackWatch:
         self._modules: dict[str, str] = {}
 
     def executes(self, code: object) -> None:
-        """React to the audit event that precedes a module's code. An import has just listed that module."""
+        """Note a module of the loading pack that is about to run, if it defines nodes."""
         if self._folder and isinstance(code, CodeType) and self._folder in Path(code.co_filename).parents:
             name, module = list(sys.modules.items())[-1]
             if getattr(module, "__file__", None) == code.co_filename and _defines_nodes(code):

@@ -60,8 +60,8 @@ def _run_jobs(request: Path) -> None:
     start.run_jobs(json.loads(request.read_text("utf-8")))
 
 
-def stand_by(notes: Notes) -> None:
-    """Give the stacks or run jobs when the doctor asks, and end with the doctor. On Windows its job object does that."""
+def _serve_doctor(notes: Notes) -> None:
+    """Give the stacks or run jobs when the doctor asks. Outside Windows, also end if the doctor has died."""
     parent, question = None if sys.platform == "win32" else os.getppid(), notes.folder / "stacks.wanted"
     with (notes.folder / "stacks.txt").open("wb") as dump:
         while True:
@@ -123,7 +123,7 @@ def run(folder: Path, request: dict[str, Any]) -> None:
     watch_prestartup_scripts(notes)
     Audit(notes, packs, request["port"], offline=request["packs"] == []).install()
     trial_guard.install()
-    threading.Thread(target=stand_by, args=(notes,), daemon=True).start()
+    threading.Thread(target=_serve_doctor, args=(notes,), daemon=True).start()
     try:
         runpy.run_path(request["main"], run_name="__main__")
     except BaseException as error:

@@ -88,7 +88,7 @@ def ptxas(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def c_build(request: dict[str, Any]) -> dict[str, Any]:
-    """Triton builds a small C launcher for every kernel; this builds one the same way."""
+    """Build a small C module in the way that Triton builds the launcher of each kernel."""
     from triton.runtime import build
 
     folder = tempfile.mkdtemp(dir=request["scratch"])

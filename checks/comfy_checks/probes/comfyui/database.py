@@ -1,4 +1,4 @@
-"""ComfyUI's database, read without a write."""
+"""Whether ComfyUI can open its database. The file is never written to."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,7 +16,6 @@ from ...evidence.contents import Database
 from ...evidence.facts import Parser
 from ..engine.named_paths import data_folder, from_start
 from ..engine.probe import ProbeContext
-from .database_lock import locked
 
 _FILE_URL = "sqlite:///"
 # Of a larger file only the header, the schema and the revision are read.
@@ -87,6 +87,29 @@ def _examine(ctx: ProbeContext, path: Path, known: list[str | None]) -> Database
     return found
 
 
+def _is_locked(database: Path) -> bool:
+    """Whether another process holds the database's lock file. The lock is taken and released at once."""
+    try:
+        handle = os.open(f"{database}.lock", os.O_RDONLY)
+    except OSError:
+        return False
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(handle, msvcrt.LK_NBLCK, 1)
+            msvcrt.locking(handle, msvcrt.LK_UNLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(handle, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError | PermissionError)
+    finally:
+        os.close(handle)
+    return False
+
+
 def _database(ctx: ProbeContext) -> Database | None:
     s = ctx.s
     assert s.install is not None
@@ -117,7 +140,7 @@ def _database(ctx: ProbeContext) -> Database | None:
         if path.parent.is_dir() and not os.access(path.parent, os.W_OK):
             return Database("read-only", str(path), str(path.parent))
         return Database("none" if made or path.parent.is_dir() else "no-folder", str(path))
-    if not ctx.target.running and locked(path):
+    if not ctx.target.running and _is_locked(path):
         return Database("locked", str(path))
     return _examine(ctx, path, _revisions(root))
 

@@ -18,13 +18,13 @@ _USED = r"""(?:add_model_folder_path\w*|get_folder_paths|get_filename_list|get_f
 
 
 def own_keys(root: Path, models: Path) -> dict[str, list[str]]:
-    """With their folders under `models`. Empty if this release declares them in another way."""
+    """Read ComfyUI's own keys, with their folders under `models`. Empty if it declares them another way."""
     declared = _DECLARED.findall(read_text(root / "folder_paths.py") or "")
     return {key: [str(models / name) for name in _UNDER_MODELS.findall(paths)] for key, paths in declared}
 
 
 def meant_by(key: str, known: Collection[str]) -> str | None:
-    """The key that this one is a misspelling of. Any other unknown key may be for a pack that comes later."""
+    """Find the key that this one is a misspelling of. Any other unknown key may be a node pack's."""
     close = difflib.get_close_matches(re.sub("[- ]", "_", key.lower()), [*known, *OLD_KEYS], 1, 0.85)
     return None if key in known or key in OLD_KEYS or not known else next(iter(close), None)
 

@@ -24,7 +24,7 @@ def size_of(path: Path | str) -> int:
 
 
 def _from_folder(found: Frontend) -> Frontend:
-    """With no record of its files, the page itself names those that it starts from."""
+    """Look for the scripts that index.html names. This serves a folder that has no list of its files."""
     page = read_text(Path(found.folder, "index.html")) or ""
     names = ["index.html", *re.findall(r"""(?:src|href)="(?:\./)?(assets/[^"?#]+\.js)""", page)]
     found.examined = len(names)
@@ -33,7 +33,7 @@ def _from_folder(found: Frontend) -> Frontend:
 
 
 def _from_package(site_packages: Path, version: str) -> Frontend | None:
-    """Translation packs and themes edit these files, so one that is merely different is left alone."""
+    """Look for the package's missing or empty files. Edited ones are fine: themes and translations edit them."""
     static = site_packages / _PACKAGE / "static"
     record = read_text(site_packages / f"{_PACKAGE}-{version}.dist-info" / "RECORD")
     start = f"{_PACKAGE}/static/"

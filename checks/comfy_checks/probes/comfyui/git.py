@@ -1,4 +1,4 @@
-"""What a git checkout's own files say. git itself is not needed: a portable install has none."""
+"""Read the state of a git checkout from its files, since a portable install has no git."""
 
 from __future__ import annotations
 
@@ -34,13 +34,13 @@ def _text(path: Path) -> str:
 
 
 def _git_folder(folder: Path) -> Path:
-    """In a submodule or a work tree, .git is a file that names the folder."""
+    """Find a checkout's git folder. In a submodule or a work tree, .git is a file that names it."""
     named = re.match(r"gitdir: *(.+)", _text(folder / ".git"))
     return folder / (named[1].strip() if named else ".git")
 
 
 def repository(address: str) -> str:
-    """The owner and name in an address. They stay the same through a mirror, or with a branch."""
+    """Cut an address down to "owner/name", which stays the same through a mirror or with a branch."""
     path = re.split(r"[#?]", address.strip().lower().replace("\\", "/"))[0]
     path = re.sub(
         r"/archive/.*|\.git(?:@.*|/*)$|(?<!/git)(?<!^git)@[^:]*$|/+$", "", re.sub(r"//[^/]*@", "//", path)
@@ -98,7 +98,7 @@ def _lost(folder: Path, tracked: dict[str, _Tracked]) -> list[str]:
     ]
 
 
-def _marked(folder: Path, names: Iterable[str]) -> list[str]:
+def _with_conflict_marks(folder: Path, names: Iterable[str]) -> list[str]:
     """Those of the files that hold both sides of a conflict."""
     return sorted(
         name for name in names if b"<<<<<<< " in (data := _bytes(folder / name)) and _CONFLICT.search(data)
@@ -121,15 +121,16 @@ def read_checkout(folder: Path, code: Sequence[str] = ()) -> Checkout:
     """Read a folder's commit, and what an update left half done. The files in `code` are searched for conflicts."""
     git = _git_folder(folder)
     if not (head := _text(git / "HEAD").strip()):
-        marked = _marked(folder, code)
+        marked = _with_conflict_marks(folder, code)
         return Checkout(marked=marked, folder=str(folder) if marked else None)
     shared = git / _text(git / "commondir").strip()
     if head.startswith("ref: "):
         packed = re.search(rf"(?m)^({_COMMIT}) {re.escape(head[5:])}$", _text(shared / "packed-refs"))
         head = _text(shared / head[5:]).strip() or (packed[1] if packed else "")
-    origin = re.search(r'\[remote "origin"\][^\[]*?\burl *= *(.+)', _text(shared / "config"))
+    config = _text(shared / "config")
+    origin = re.search(r'\[remote "origin"\][^\[]*?\burl *= *(.+)', config)
     marks = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase"}
-    tracked = _read_index(git, len(head) // 2)
+    tracked = _read_index(git, 32 if re.search(r"(?i)objectformat *= *sha256", config) else 20)
     unmerged = [name for name, entry in tracked.items() if entry.unmerged]
     lock = git / "index.lock"
     found = Checkout(
@@ -137,7 +138,7 @@ def read_checkout(folder: Path, code: Sequence[str] = ()) -> Checkout:
         hashlib.sha256(repository(origin[1]).encode()).hexdigest()[:_SHORT] if origin else None,
         next((action for name, action in marks.items() if os.path.lexists(git / name)), None),
         unmerged,
-        _marked(folder, {*unmerged, *(name for name in code if name in tracked or not tracked)}),
+        _with_conflict_marks(folder, {*unmerged, *(name for name in code if name in tracked or not tracked)}),
         str(lock) if 0 < _changed_at(lock) < time.time() - _LOCK_SECONDS else None,
         _pull_refused(git, head),
     )
@@ -148,7 +149,7 @@ def read_checkout(folder: Path, code: Sequence[str] = ()) -> Checkout:
 
 
 def read_reflog(folder: Path) -> list[tuple[int, str | None, str]]:
-    """Each time that the checkout moved, with the commits before and after. A clone has none before."""
+    """List the moves of a checkout, each as its time and the commits before and after. A clone has none before."""
     lines = re.findall(
         rf"(?m)^({_COMMIT}) ({_COMMIT}) [^\t\n]*> (\d{{1,10}}) ", _text(_git_folder(folder) / "logs/HEAD")
     )

@@ -13,6 +13,7 @@ import yaml
 
 from ...core.text import decode
 from ...evidence.contents import PathsFault, PathsProblem, SearchPaths
+from ..child.trial_isolation import SAVED_MODELS
 from ..engine.named_paths import data_folder, expand, from_start
 from ..engine.probe import ProbeContext
 from .folder_keys import OLD_KEYS, a_pack_reads, meant_by, own_keys
@@ -25,8 +26,6 @@ _NEAR_NAME = re.compile(
 )
 # A key with a Chinese colon, or with no plain space after its colon.
 _BAD_COLON = re.compile(r"(?m)^[ \t]*\w{2,}(?:：|:[^ \t\n])")
-# The save nodes write models to these folders under output, and the loaders list them too.
-_SAVED_KEYS = ("checkpoints", "clip", "vae", "diffusion_models", "loras")
 
 
 def _search_paths(ctx: ProbeContext) -> SearchPaths:
@@ -48,7 +47,7 @@ def _search_paths(ctx: ProbeContext) -> SearchPaths:
                 and not any(_same(file, one) for one in paths.files)
             ):
                 _note_misnamed(file, root / _NAME, paths, ctx.target.env)
-    for key in _SAVED_KEYS:
+    for key in SAVED_MODELS:
         if os.path.isdir(saved := data_folder(ctx, "output") / key):  # noqa: PTH112
             paths.saved += [] if any(map(saved.is_relative_to, paths.models)) else [str(saved)]
             _add_model_folder(paths, key, str(saved))
@@ -76,7 +75,7 @@ def _note_misnamed(file: Path, right: Path, paths: SearchPaths, env: Mapping[str
 
 
 def _named_files(ctx: ProbeContext) -> list[str]:
-    """The flag may be repeated. The parsed flags hold only its last use, which may be abbreviated."""
+    """List the files after every use of --extra-model-paths-config. The parsed flags hold only its last use."""
     words = ctx.target.whole_args
     names: list[str] = []
     for index, word in enumerate(words):
@@ -93,7 +92,7 @@ def _add_model_folder(paths: SearchPaths, key: str, folder: str) -> None:
 
 
 def _read(file: Path, paths: SearchPaths, env: Mapping[str, str], known: Collection[str]) -> None:
-    """Take what can be understood, and note each thing that ComfyUI's own reader would raise on."""
+    """Add the folders of one YAML file to `paths`, and note each thing that ComfyUI would fail on."""
 
     def note(kind: PathsFault, detail: object = "") -> None:
         paths.problems.append(PathsProblem(str(file), kind, str(detail)))

@@ -20,7 +20,7 @@ def _is_whole(data: bytes, codec: str) -> bool:
 
 
 def _examine(path: Path, codec: str) -> SettingsFile:
-    """ComfyUI opens the file in the system's encoding, or as UTF-8 if its Python is told to."""
+    """Judge a settings file. ComfyUI opens it with the system's `codec`, or as UTF-8 if Python is told to."""
     try:
         data = path.read_bytes()
     except OSError:

@@ -24,10 +24,10 @@ _GIB = r"(\d+) \* 1024 \*\* 3"
 
 
 def read_source(root: Path) -> Facts:
-    """All of a release's facts except its flag parser, its commit and its messages."""
+    """Read a release's facts, except its flag parser, its commit and its messages."""
     memory = read_text(root / "comfy" / "model_management.py")
     return Facts(
-        version=read_version(root),
+        version=_version(root),
         dynamic_vram=_dynamic_vram(read_text(root / "main.py")),
         reserve=_reserve(memory),
         pinning=_pinning(memory),
@@ -36,7 +36,7 @@ def read_source(root: Path) -> Facts:
     )
 
 
-def read_version(root: Path) -> str:
+def _version(root: Path) -> str:
     found = re.search(
         r"""^__version__\s*=\s*["']([\w.+-]+)["']""", read_text(root / "comfyui_version.py") or "", re.M
     )
@@ -44,10 +44,7 @@ def read_version(root: Path) -> str:
 
 
 def _statements_with(source: str | None, word: str) -> list[ast.stmt]:
-    """The top-level statements, other than definitions, that mention a word.
-
-    Only those are parsed: the files are long, and this runs at every start of the doctor.
-    """
+    """Parse only the top-level statements that mention a word, so that an error elsewhere does not matter."""
     blocks = re.split(r"\n(?=[A-Za-z_@])(?!(?:else|elif|except|finally)\b)", source or "")
     wanted = [
         block for block in blocks if word in block and not block.startswith(("def ", "class ", "async "))

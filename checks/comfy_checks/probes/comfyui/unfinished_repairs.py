@@ -1,4 +1,4 @@
-"""The repairs that were interrupted, by the journal."""
+"""Read from the journal which repairs were interrupted."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the install's own source says: its figures, its flags and its verdict on a command line."""
+"""Prepare jobs for an install's Python, and read the answers of those that ask ComfyUI's flag parser."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ FLAG_JOBS: list[Job] = [("flags_probe.describe", []), ("flags_probe.parse", [])]
 
 
 def child_for(target: Target, runner: Runner) -> Child:
-    """ComfyUI's interpreter. The parser needs only the standard library, so ours can stand in for it."""
+    """Make a Child of ComfyUI's Python. If none was found, ours stands in, which is enough for the parser."""
     python = target.python or Path(sys.executable)
     return Child(runner, python, isolated=any(python.parent.glob("python*._pth")))
 
@@ -33,7 +33,7 @@ def request_for(target: Target) -> dict[str, Any]:
 
 
 def with_parser(facts: Facts, args: list[str], answers: Answers) -> tuple[Facts, ParsedFlags | None]:
-    """Join the source's figures with the answers to FLAG_JOBS. Recorded flags stand in if those failed."""
+    """Add the answers to FLAG_JOBS to the facts. If those jobs failed, the release's recorded parser is used."""
     parser = answers.get("flags_probe.describe", Parser)
     if parser is None and facts.version in DOCUMENTED:
         known = recorded(facts.version)

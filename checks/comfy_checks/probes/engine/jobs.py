@@ -23,7 +23,26 @@ Job = tuple[str, Sequence[str]]
 
 
 @dataclass
+class EventFile:
+    """Follows a file to which a child process appends one JSON object per line."""
+
+    path: Path
+    _position: int = 0
+
+    def new_events(self) -> list[dict[str, Any]]:
+        """Read the lines that were finished since the last call."""
+        with self.path.open("rb") as stream:
+            stream.seek(self._position)
+            data = stream.read()
+        finished = data[: data.rfind(b"\n") + 1]
+        self._position += len(finished)
+        return [json.loads(line) for line in finished.splitlines()]
+
+
+@dataclass
 class Answers:
+    """The result or the failure of each job, by the job's name."""
+
     results: dict[str, Any] = field(default_factory=dict)
     failures: dict[str, Failure] = field(default_factory=dict)
 
@@ -47,11 +66,16 @@ class Answers:
 
 @dataclass
 class Child:
+    """A Python interpreter in which jobs are run."""
+
     runner: Runner
     python: Path
     # A portable install starts with -s, which hides the user's own site-packages.
     isolated: bool = False
     on_job: Callable[[str], None] | None = None
+
+    def command(self, script: Path, argument: str) -> list[str]:
+        return [str(self.python), "-B", "-u", *["-s"] * self.isolated, str(script), argument]
 
     def ask(
         self,
@@ -60,7 +84,7 @@ class Child:
         timeout: float | None = None,
         prepare: str = "",
     ) -> Answers:
-        """`prepare` is a job that every process runs first, and whose failure stops nothing."""
+        """Run the jobs in order. `prepare` is a job that each process runs first, and that may fail."""
         answers = Answers()
         waiting = list(jobs)
         while waiting and not self.runner.stopped.is_set():
@@ -82,51 +106,29 @@ class Child:
     ) -> str | None:
         """Run one process. Give the job it died in or gave up after, or None if there is nothing to retry."""
         folder = self.runner.folder()
-        events = folder / "events.jsonl"
-        events.touch()
-        whole = {
-            **request,
-            "jobs": jobs,
-            "events": str(events),
-            "scratch": str(folder),
-            "python": str(self.python),
-        }
-        (folder / "request.json").write_text(json.dumps(whole), "utf-8")
+        events = EventFile(folder / "events.jsonl")
+        events.path.touch()
+        places = {"events": str(events.path), "scratch": str(folder), "python": str(self.python)}
+        (folder / "request.json").write_text(json.dumps({**request, "jobs": jobs, **places}), "utf-8")
         current: str | None = None
         spoiled_by: str | None = None
         started = False
 
-        with events.open("rb") as stream:
+        def advanced() -> bool:
+            nonlocal current, spoiled_by, started
+            for event in (new := events.new_events()):
+                current, started = None, True
+                if "spoiled" in event:
+                    spoiled_by = event["job"]
+                elif not answers.take(event):
+                    current = event["job"]
+                    if self.on_job:
+                        self.on_job(event["job"])
+            return bool(new)
 
-            def advanced() -> bool:
-                nonlocal current, spoiled_by, started
-                before = stream.tell()
-                data = stream.read()
-                complete = data[: data.rfind(b"\n") + 1]
-                stream.seek(before + len(complete))
-                for event in map(json.loads, complete.splitlines()):
-                    current, started = None, True
-                    if answers.take(event):
-                        continue
-                    if "spoiled" in event:
-                        spoiled_by = event["job"]
-                    else:
-                        current = event["job"]
-                        if self.on_job:
-                            self.on_job(event["job"])
-                return bool(complete)
-
-            command = [
-                str(self.python),
-                "-B",
-                "-u",
-                *["-s"] * self.isolated,
-                str(unpack(folder) / "start.py"),
-                "request.json",
-            ]
-            run = self.runner.run(command, folder=folder, timeout=timeout, lines=40, advanced=advanced)
-            advanced()
-
+        command = self.command(unpack(folder) / "start.py", "request.json")
+        run = self.runner.run(command, folder=folder, timeout=timeout, lines=40, advanced=advanced)
+        advanced()
         if not started:
             answers.failures.update({name: _failure(run, folder, timeout) for name, _ in jobs})
         elif current:
@@ -135,7 +137,7 @@ class Child:
 
 
 def unpack(folder: Path) -> Path:
-    """Copy the child's scripts into a folder, since this package may be inside a zip file. Gives their place."""
+    """Copy the child's scripts into a folder, and give their place. This package may be inside a zip file."""
     target = folder / "comfy_checks_child"
     target.mkdir()
     for name in ("__init__", *(module.name for module in pkgutil.iter_modules(child.__path__))):
@@ -144,6 +146,7 @@ def unpack(folder: Path) -> Path:
 
 
 def _failure(run: Run, folder: Path, timeout: float) -> Failure:
+    """Describe a process that crashed or hung, by the last lines that it printed."""
     printed = run.output + [line for file in folder.glob("*.captured") for line in tail(file, 40)]
     ours = (
         "comfy_checks_child",

@@ -28,7 +28,7 @@ def expand(path: str, env: Mapping[str, str]) -> str:
 
 
 def from_start(ctx: ProbeContext, path: str) -> Path:
-    """A relative path begins in the folder where ComfyUI is started."""
+    """Make a path absolute, from the folder in which ComfyUI is started."""
     return (ctx.target.folder or Path.cwd()) / path
 
 
@@ -40,7 +40,7 @@ def data_folder(ctx: ProbeContext, name: str) -> Path:
 
 
 def hub_path(ctx: ProbeContext, name: str, *variables: str) -> Path:
-    """What the first of these variables names, or else that name in huggingface_hub's own folder."""
+    """Find a path of huggingface_hub's: what the first of the variables names, or else `name` in its folder."""
     env = ctx.target.env
     home = env.get("HF_HOME") or f"{env.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
     named = next(filter(None, map(env.get, variables)), f"{home}/{name}")

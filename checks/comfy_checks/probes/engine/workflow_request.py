@@ -12,17 +12,17 @@ from ...workflows.flatten import check_limits
 from ...workflows.reader import SIZE_LIMIT, Media, WorkflowFile, read_workflow
 from ..install import Target
 from ..server.client import Server, ServerError
-from ..server.heard import Heard, hear
+from ..server.workflow_reply import WorkflowReply, ask_about
 from .comfy_jobs import child_for
 from .runner import open_runner
 
 _JOB = "media_probe.texts"
-_PATIENCE = 90.0
+_TIME_LIMIT = 90.0
 
 
 def _read_media(target: Target, path: Path, kind: Media) -> list[bytes]:
     """Have ComfyUI's Python read a file's tags, since it has the libraries that wrote them."""
-    with open_runner(target.env, _PATIENCE) as runner:
+    with open_runner(target.env, _TIME_LIMIT) as runner:
         request = {"path": str(path.absolute()), "kind": kind, "limit": SIZE_LIMIT}
         answers = child_for(target, runner).ask([(_JOB, [])], request)
     if failure := answers.failures.get(_JOB):
@@ -46,18 +46,18 @@ class WorkflowRequest:
     file: WorkflowFile
     server: Server | None = None
     # What the server of a trial start said, or why it said nothing.
-    from_trial: Heard | ServerError | None = None
+    from_trial: WorkflowReply | ServerError | None = None
 
     def ask_trial(self, server: Server, timeout: float) -> None:
         """Fetch what the workflow's checks need from a trial start, while its server is up."""
         try:
-            self.from_trial = hear(self.file, server, timeout, trial=True)
+            self.from_trial = ask_about(self.file, server, timeout, trial=True)
         except ServerError as error:
             self.from_trial = error
 
     @classmethod
     def read(cls, path: Path, url: str | None, target: Target) -> WorkflowRequest:
-        """Raises InputError for a file or an address that cannot be used, before anything is started."""
+        """Read the workflow and the address, before anything is started. Raises InputError if either is bad."""
         file = read_workflow(path, functools.partial(_read_media, target))
         check_limits(file)
         return cls(path.absolute(), file, None if url is None else Server.at(url))

@@ -36,7 +36,7 @@ _BUILD_START = {"lock", "main.cpp", "cuda.cu", "sycl.sycl"}
 
 
 def _names(folder: Path) -> list[str]:
-    """What a folder holds. A file, a link and a folder that cannot be read hold nothing."""
+    """List a folder. A file, a link and a folder that cannot be read give an empty list."""
     try:
         return [] if folder.is_symlink() else sorted(os.listdir(folder))  # noqa: PTH208
     except OSError:
@@ -62,7 +62,7 @@ def _inductor(cache: Path) -> Iterator[Path]:
 
 
 def _extensions(cache: Path) -> Iterator[Path]:
-    """Single files, since a build's folder may also hold its sources."""
+    """Find the files that torch's builder wrote. Not whole folders, which may also hold the sources."""
     for folder in (*cache.glob("*"), *cache.glob("py[0-9]*_*/*")):
         names = _names(folder)
         if "build.ninja" in names:

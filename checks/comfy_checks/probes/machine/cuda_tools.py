@@ -39,7 +39,7 @@ def assemble(runner: Runner, ptxas: str, arch: int) -> Run:
 
 
 def compile_cubin(runner: Runner, nvcc: str, arch: int) -> Run:
-    """`nvcc -ptx` would prove nothing: it stops before ptxas."""
+    """Compile an empty kernel to a cubin. `nvcc -ptx` would prove nothing, since it stops before ptxas."""
     compiler = ["-ccbin", runner.env["CC"]] if runner.env.get("CC") and os.name != "nt" else []
     return _produce(
         runner, [nvcc, "-cubin", f"-arch=sm_{arch}", *compiler], "probe.cu", "__global__ void probe() {}\n"

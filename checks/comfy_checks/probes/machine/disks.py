@@ -1,4 +1,4 @@
-"""The folders that downloads and results go to, and the room that is left there. Nothing is written."""
+"""Whether the folders that ComfyUI writes to have room and may be written. Nothing is written to find out."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from ...evidence.downloads import Disk
-from ..engine.named_paths import data_folder, hub_path
+from ..engine.named_paths import data_folder, from_start, hub_path
 from ..engine.probe import ProbeContext
 
 
@@ -21,7 +21,7 @@ def _examine(disk: Disk) -> Disk:
     return disk
 
 
-def probe(ctx: ProbeContext) -> None:
+def probe_room(ctx: ProbeContext) -> None:
     s = ctx.s
     if not (s.install and s.paths):
         return
@@ -32,3 +32,17 @@ def probe(ctx: ProbeContext) -> None:
         Disk("hub", str(hub_path(ctx, "hub", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"))),
     ]
     s.disks = list(map(_examine, disks))
+
+
+def _obstacle(folder: Path) -> str | None:
+    """Find the place that keeps a folder from being made or written to: itself, or one above it."""
+    nearest = next(filter(os.path.lexists, [folder, *folder.parents]), Path(folder.anchor))
+    return None if os.path.isdir(nearest) and os.access(nearest, os.W_OK) else str(nearest)  # noqa: PTH112
+
+
+def probe_permissions(ctx: ProbeContext) -> None:
+    if ctx.s.install:
+        given = ctx.s.given.get("--temp-directory")
+        temp = (from_start(ctx, given[0]) if given else Path(ctx.s.install.base)) / "temp"
+        folders = {"user": data_folder(ctx, "user"), "temp": temp, "output": data_folder(ctx, "output")}
+        ctx.s.unwritable = {name: place for name, folder in folders.items() if (place := _obstacle(folder))}

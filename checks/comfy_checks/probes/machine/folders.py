@@ -38,13 +38,13 @@ def _user() -> str:
 
 
 def _stale_locks(cache: Path) -> list[str]:
-    """torch waits for ever on the `lock` file of a build that was interrupted."""
+    """Find the `lock` files of builds that were interrupted. torch waits for ever on them."""
     locks = (path for path in written_by("extensions", cache) if path.name == "lock" and path.is_file())
     return [str(lock) for lock in locks if time.time() - lock.stat().st_mtime > _LOCK_IS_STALE_AFTER]
 
 
 def _waits_on_lock_files(ctx: ProbeContext) -> bool:
-    """A newer torch lets the system lock the file, and leaves it behind after every build."""
+    """Whether this torch waits while a `lock` file exists. A newer one leaves the file after every build."""
     prefix = ctx.target.python and prefix_of(ctx.target.python)
     sites = [*prefix.glob("Lib/site-packages"), *prefix.glob("lib/python*/site-packages")] if prefix else []
     return not any("FileLock(" in (read_text(site / "torch/utils/cpp_extension.py") or "") for site in sites)

@@ -47,7 +47,7 @@ def probe_host(env: Mapping[str, str]) -> Host:
 
 
 def own_command() -> list[str]:
-    """How to start this program again from any folder."""
+    """Give the command that starts this program again, from any folder."""
     if archive := getattr(__spec__.loader, "archive", None):
         return [sys.executable, "-s", str(Path(archive).absolute())]
     on_path = shutil.which("comfy-checks")
@@ -58,7 +58,7 @@ def own_command() -> list[str]:
 
 
 def current_shell() -> Shell:
-    """On Windows, the nearest shell among this process's ancestors."""
+    """Find the reader's shell. On Windows that is the nearest one among this process's ancestors."""
     if os.name != "nt":
         return "posix"
     running = windows.processes()

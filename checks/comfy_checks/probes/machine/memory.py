@@ -26,7 +26,7 @@ def _memory() -> Memory:
     else:
         memory = Memory(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
         if (swaps := read_text(Path("/proc/swaps"))) is not None:
-            memory.swap, memory.zram = parse_swaps(swaps)
+            memory.swap, memory.zram = _swap_sizes(swaps)
         for name in ("memory.max", "memory/memory.limit_in_bytes"):
             limit = (read_text(Path("/sys/fs/cgroup", name)) or "").strip()
             if limit.isdecimal() and int(limit) < memory.ram:
@@ -34,8 +34,8 @@ def _memory() -> Memory:
         return memory
 
 
-def parse_swaps(table: str) -> tuple[int, int]:
-    """Swap on disk, and compressed swap in RAM."""
+def _swap_sizes(table: str) -> tuple[int, int]:
+    """Read /proc/swaps: the bytes of swap on disk, and of compressed swap in RAM."""
     rows = [line.rsplit(maxsplit=4) for line in table.splitlines()[1:]]
     sizes = [(Path(row[0]).name.startswith("zram"), int(row[2]) * 1024) for row in rows if len(row) == 5]
     return sum(size for zram, size in sizes if not zram), sum(size for zram, size in sizes if zram)

@@ -39,7 +39,10 @@ def _system_proxies() -> Mapping[str, str]:
 
 
 def proxies(env: Mapping[str, str]) -> list[Proxy]:
-    """Python prefers a lower-case variable, and asks the system only if no variable ends in _proxy."""
+    """List the proxies that Python would use.
+
+    It prefers a lower-case variable, and asks the system only if no variable ends in _proxy.
+    """
     names = {name.lower()[:-6]: name for name in sorted(env) if name.lower().endswith("_proxy")}
     names = {serves: name for serves, name in names.items() if env[name]}
     if not names:

@@ -15,7 +15,7 @@ from ..system.processes import comfyui_process, runs_main
 
 
 def ask(function: Callable[..., Any], *args: Any) -> Any:
-    """Any question may be unsupported on a given card, driver or system."""
+    """Call NVML, and give None if the card, the driver or the system does not support the call."""
     try:
         return function(*args)
     except (pynvml.NVMLError, pynvml.NVMLLibraryMismatchError, UnicodeDecodeError):

@@ -1,4 +1,4 @@
-"""The CUDA Toolkit that torch would choose, its rivals, and the host compiler."""
+"""Find the CUDA Toolkit that torch would choose, any other nvcc and ptxas, and the C++ compiler."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def _default_homes() -> list[Path]:
 def choose_home(
     env: Mapping[str, str],
 ) -> tuple[str, Literal["CUDA_HOME", "CUDA_PATH", "PATH", "default"]] | None:
-    """The order of torch.utils.cpp_extension, which validates none of its guesses."""
+    """Choose the Toolkit's folder as torch.utils.cpp_extension does, and say where the choice came from."""
     if env.get("CUDA_HOME"):
         return env["CUDA_HOME"], "CUDA_HOME"
     if env.get("CUDA_PATH"):
@@ -75,7 +75,7 @@ def _vcvars(env: Mapping[str, str]) -> str | None:
 def _toolchain(
     env: Mapping[str, str], runner: Runner | None, site_packages: Path | None, archs: Sequence[int]
 ) -> Toolchain:
-    """Without a runner nothing is started. `archs` are the architectures a build would target."""
+    """Find the compilers. With a runner, also try them for the architectures `archs`."""
     compiler = "cl" if os.name == "nt" else env.get("CXX") or "c++"
     chain = Toolchain(
         compiler_name=compiler,

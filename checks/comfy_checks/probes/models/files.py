@@ -56,7 +56,7 @@ def examine_models(folders: Sequence[str], by_key: Mapping[str, Sequence[str]] |
 
 
 def _misplaced(path: Path, kind: ModelKind, by_key: Mapping[str, Sequence[str]]) -> Misplaced | None:
-    """A file is in its place if any key that lists it takes its kind, or is one whose loaders are not known."""
+    """Say where a file belongs, if no loader that lists it takes its kind. Unknown loaders take any kind."""
     text = str(path)
     holders = {
         key: one for key, folders in by_key.items() for one in folders if text.startswith(one + os.sep)
@@ -75,7 +75,7 @@ def _misplaced(path: Path, kind: ModelKind, by_key: Mapping[str, Sequence[str]])
 
 
 def _dangling(path: Path) -> bool:
-    """A symbolic link or a Windows junction whose target is gone."""
+    """Whether this is a symbolic link or a Windows junction whose target is gone."""
     return os.path.lexists(path) and not os.path.exists(path)  # noqa: PTH110
 
 

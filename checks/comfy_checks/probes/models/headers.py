@@ -34,7 +34,7 @@ _GGUF_BLOCKS = {
 
 
 def whole_header(path: Path) -> Header:
-    """Empty for anything but a whole safetensors file that is on this disk."""
+    """Read the header of a safetensors file. Empty if the file is damaged or only in the cloud."""
     headers: list[Header] = []
     with contextlib.suppress(OSError):
         status, suffix = path.stat(), path.suffix.lower()
@@ -45,7 +45,7 @@ def whole_header(path: Path) -> Header:
 
 
 def examine(stream: BinaryIO, suffix: str, size: int, if_whole: Callable[[Header], object] = bool) -> Verdict:
-    """`if_whole` is given the header of a safetensors file that has no fault."""
+    """Say what is wrong with a model file, if anything. `if_whole` gets a sound safetensors file's header."""
     head = stream.read(_HEAD)
     if not head:
         return "empty", None
@@ -82,7 +82,7 @@ def _safetensors(stream: BinaryIO, head: bytes, size: int, if_whole: Callable[[H
 
 
 def _zip(stream: BinaryIO, size: int) -> Verdict:
-    """A zip has its table of contents at the end, which a broken download lacks."""
+    """Look for a zip's table of contents, which is at its end and so missing from a broken download."""
     for reach in (_ZIP_END_SIZE, _ZIP_END_SIZE + _ZIP_LONGEST_COMMENT):
         stream.seek(max(0, size - reach))
         tail = stream.read(reach)

@@ -53,7 +53,7 @@ def kind_of(header: dict[str, Any]) -> ModelKind | None:
 
 
 def format_of(header: dict[str, Any]) -> str | None:
-    """That of most bytes. Only for a header that `model_headers` found whole."""
+    """Name the number format that most of a file's bytes have. The header must be a sound one."""
     sizes: Counter[str] = Counter()
     for name, tensor in header.items():
         if name != "__metadata__" and isinstance(start := tensor["data_offsets"][0], int):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -31,7 +31,7 @@ def _parts(name: str) -> list[str]:
 
 
 def _likeness(file_name: str) -> str:
-    """Equal for names that differ by case, separators, a copy's number, or a doubled or unfinished ending."""
+    """Simplify a file name, leaving out case, separators, a copy's number and a doubled or partial ending."""
     name = file_name.lower()
     stem, ending = os.path.splitext(os.path.splitext(name)[0] if name.endswith(PARTIAL) else name)  # noqa: PTH122
     stem = _COPY.sub("", stem).removesuffix(ending)
@@ -39,9 +39,22 @@ def _likeness(file_name: str) -> str:
 
 
 def usual_folder(key: str, folders: Sequence[str]) -> str | None:
-    """Of the folders for a key, the one that bears its name: "diffusion_models" and not the older "unet"."""
+    """Choose the folder that bears the key's name, such as "diffusion_models" and not the older "unet"."""
     named = [folder for folder in folders if _parts(folder)[-1] == key]
     return next(iter(named or folders), None)
+
+
+def walk_files(roots: Iterable[str], skipped: tuple[str, ...] = (".",)) -> Iterator[Path]:
+    """List the files under these folders, following each link once. `skipped` are starts of folder names."""
+    seen: set[str] = set()
+    for root in roots:
+        for folder, children, names in os.walk(root, followlinks=True):
+            if (real := os.path.realpath(folder)) in seen:
+                children.clear()
+                continue
+            seen.add(real)
+            children[:] = sorted(child for child in children if not child.startswith(skipped))
+            yield from (Path(folder, name) for name in sorted(names))
 
 
 class ModelSearch:
@@ -59,16 +72,8 @@ class ModelSearch:
     @functools.cached_property
     def _files(self) -> dict[str, list[Path]]:
         found: dict[str, list[Path]] = {}
-        seen: set[str] = set()
-        for root in self.roots:
-            for folder, children, names in os.walk(root, followlinks=True):
-                if (real := os.path.realpath(folder)) in seen:
-                    children.clear()
-                    continue
-                seen.add(real)
-                children[:] = sorted(child for child in children if not child.startswith("."))
-                for name in sorted(names):
-                    found.setdefault(_likeness(name), []).append(Path(folder, name))
+        for path in walk_files(self.roots):
+            found.setdefault(_likeness(path.name), []).append(path)
         return found
 
     def _compared(self, path: Path, model: MissingModel) -> Lookalike:
@@ -101,7 +106,7 @@ class ModelSearch:
 
 
 def sought_in(log: LogDigest, paths: SearchPaths) -> list[MissingModel]:
-    """The files that ComfyUI rejected, each looked for from the folder that its input's name stands for."""
+    """Look for each model file that the log says ComfyUI did not find."""
     lines = [line for hit in log.about("model-file") for line in hit.lines]
     named = (pair for line in lines for rule in (_NOT_IN_LIST, _NOT_IN_FOLDER) for pair in rule.findall(line))
     search, found = ModelSearch(paths.by_key, paths.models, paths.ignored), []

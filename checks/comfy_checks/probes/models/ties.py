@@ -10,6 +10,7 @@ from pathlib import Path
 from ...evidence.contents import SearchPaths
 from ...evidence.models import Lookalike, Misplaced
 from ...knowledge.loaders import HOME_OF
+from .search import walk_files
 
 # Where A1111 and Forge keep their checkpoints, and where Stability Matrix does.
 _OF_ANOTHER_PROGRAM = ("Stable-diffusion", "StableDiffusion")
@@ -34,16 +35,8 @@ class Ties:
     @functools.cached_property
     def _links(self) -> list[tuple[Path, Path]]:
         """Each link to a file in the folders of models and node packs, and the file that it leads to."""
-        links, seen = [], set()
-        for root in (*self._paths.models, *self._paths.nodes):
-            for folder, children, names in os.walk(root, followlinks=True):
-                if (real := _real(folder)) in seen:
-                    children.clear()
-                    continue
-                seen.add(real)
-                children[:] = [child for child in children if not child.startswith((".", "node_modules"))]
-                links += [(link, _real(link)) for name in names if (link := real / name).is_symlink()]
-        return links
+        files = walk_files((*self._paths.models, *self._paths.nodes), skipped=(".", "node_modules"))
+        return [(_real(link.parent) / link.name, _real(link)) for link in files if link.is_symlink()]
 
     def is_linked(self, path: Path) -> bool:
         itself, file = _real(path.parent) / path.name, _real(path)

@@ -15,6 +15,7 @@ _ASKS = re.compile(r"cuda\.is_available|get_torch_device|\.is_cuda")
 
 
 def _first_call(pack: Path) -> str | None:
+    """Find the file and line where a pack first asks for "cuda" by name."""
     for path in source_files(pack, ".py"):
         text = read_text(path) or ""
         if "cuda" in text and not _ASKS.search(text) and (call := _CALL.search(text)):

@@ -26,7 +26,7 @@ def _written(path: Path) -> float | None:
 
 
 def _replaced_by_repairs(s: Snapshot) -> dict[tuple[str, str | None], str | None]:
-    """For a package and a version that a repair installed, the version before it."""
+    """Map each package and version that a repair installed to the version before it."""
     before = {}
     for entry in History(s.install).entries() if s.install else ():
         with contextlib.suppress(InputError, OSError):
@@ -43,7 +43,7 @@ def _packages(s: Snapshot) -> Iterator[Change]:
 
 
 def _code(kind: Kind, name: str, file: Path, version: str | None) -> list[Change]:
-    """Every move of a git checkout, or else the date of one file that each version brings anew."""
+    """List the moves of a git checkout. Without one, use the date of a file that each update rewrites."""
     if moves := read_reflog(file.parent):
         return [Change(kind, name, old, new, time) for time, old, new in moves]
     time = _written(file)

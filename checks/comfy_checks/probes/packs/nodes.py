@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from ...evidence.contents import NodePack, PackIdentity
 from ...evidence.snapshot import Snapshot
+from ..comfyui.git import read_checkout
 from ..engine.probe import ProbeContext
 from ..install.folders import unique
-from .pack_identity import read_identity
-from .requirement_files import Installed, read_requirements
+from .requirement_files import Installed, read_pyproject, read_requirements
 
 _NOT_SOURCE = {".git", "__pycache__", "node_modules", "web", "js", "venv", ".venv", "models", "ckpts"}
 
@@ -40,7 +41,7 @@ def node_folders(folders: Sequence[str]) -> list[Path] | None:
 
 
 def folders_of(s: Snapshot, names: Iterable[str]) -> list[Path]:
-    """Where the packs with these names are."""
+    """Find the folders of the packs with these names."""
     wanted = set(names)
     return [pack for pack in node_folders(s.paths.nodes if s.paths else []) or [] if pack.name in wanted]
 
@@ -65,11 +66,22 @@ def loadable_names(folders: Sequence[str], given: Mapping[str, list[str]]) -> li
     return sorted(name for name in names if _allowed(name, given) and not name.endswith(".disabled"))
 
 
-def probe(ctx: ProbeContext) -> None:
-    s = ctx.s
-    if s.paths and (packs := node_folders(s.paths.nodes)) is not None:
-        installed = Installed(s.python) if s.python else None
-        s.nodes = [_examine(pack, installed) for pack in packs if _allowed(pack.name, s.given)]
+def _field(table: Any, *keys: str) -> str | None:
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table.strip()[:100] or None if isinstance(table, str) else None
+
+
+def _identity(folder: Path) -> PackIdentity:
+    file = folder / "pyproject.toml"
+    table = read_pyproject(file) if file.exists() else {}
+    return PackIdentity(
+        _field(table, "project", "name"),
+        _field(table, "project", "version"),
+        _field(table, "tool", "comfy", "requires-comfyui"),
+        read_checkout(folder),
+        whole=table is not None,
+    )
 
 
 def _has_init(folder: Path) -> bool:
@@ -80,7 +92,7 @@ def _examine(folder: Path, installed: Installed | None) -> NodePack:
     pack = NodePack(folder.name, has_init=_has_init(folder), identity=PackIdentity())
     if pack.has_init:
         read_requirements(folder, pack, installed)
-        pack.identity = read_identity(folder)
+        pack.identity = _identity(folder)
         return pack
     try:
         inner = [child.name for child in folder.iterdir() if _has_init(child)]
@@ -88,3 +100,10 @@ def _examine(folder: Path, installed: Installed | None) -> NodePack:
         inner, pack.unread = [], ["."]
     pack.nested = inner[0] if len(inner) == 1 else None
     return pack
+
+
+def probe(ctx: ProbeContext) -> None:
+    s = ctx.s
+    if s.paths and (packs := node_folders(s.paths.nodes)) is not None:
+        installed = Installed(s.python) if s.python else None
+        s.nodes = [_examine(pack, installed) for pack in packs if _allowed(pack.name, s.given)]

@@ -34,7 +34,7 @@ def _web_folder(pack: Path) -> Path | None:
 
 
 def _scripts(web: Path) -> Iterator[tuple[str, str]]:
-    """Each script with the folder of its address."""
+    """Give each script under a web folder: the folder of its address, and its text without comments."""
     for folder, children, names in os.walk(web):
         children[:] = sorted(name for name in children if not name.startswith(".") and name != "node_modules")
         address = posixpath.join("/extensions/pack", Path(folder).relative_to(web).as_posix())

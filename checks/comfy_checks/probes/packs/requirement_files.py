@@ -38,7 +38,7 @@ _Line = tuple[str, str | None]
 
 
 class Installed:
-    """Tells which package came from an address that names none."""
+    """Finds the installed package for a requirement that is only an address."""
 
     def __init__(self, python: Interpreter) -> None:
         self._python = python
@@ -51,12 +51,12 @@ class Installed:
         return self._by_repository.get(repository(address))
 
     def has_namesake(self, address: str) -> bool:
-        """A package with the repository's name may be the same one, from an index."""
+        """Whether a package has the repository's name. It may be the same one, installed from an index."""
         return canonicalize_name(repository(address).rpartition("/")[2]) in self._python.packages
 
 
 def _lines(file: Path, seen: set[str]) -> Iterator[_Line]:
-    """With the lines of the files that it includes."""
+    """Give the lines of a requirements file, and of the files that it includes."""
     if "\0" in str(file) or (text := read_text(file)) is None:
         yield file.name, None
         return
@@ -101,7 +101,7 @@ def _dependencies(file: Path) -> list[_Line]:
 
 
 def _add(place: str, line: str, pack: NodePack, installed: Installed | None) -> bool:
-    """Whether the line was understood."""
+    """Add one line's requirement to the pack, and say whether the line was understood."""
     pack.own_index |= bool(_OWN_INDEX.search(line))
     line = _OPTIONS.sub("", _EDITABLE.sub("", line)).strip()
     if line in ("", "."):
@@ -123,7 +123,7 @@ def _add(place: str, line: str, pack: NodePack, installed: Installed | None) -> 
 
 
 def read_requirements(folder: Path, pack: NodePack, installed: Installed | None = None) -> None:
-    """From requirements.txt, or else from pyproject.toml."""
+    """Fill in a pack's requirements from requirements.txt, or else from pyproject.toml."""
     lines: list[_Line] = []
     if os.path.lexists(folder / "requirements.txt"):
         lines = list(_lines(folder / "requirements.txt", set()))

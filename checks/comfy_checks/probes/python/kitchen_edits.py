@@ -16,7 +16,7 @@ from ..system.python_source import parse_source
 
 
 def _changed(path: Path, recorded: str) -> bool:
-    """An editor's change of line endings or byte-order mark is no edit."""
+    """Whether a file differs from its recorded hash, in more than line endings or a byte-order mark."""
     algorithm, _, digest = recorded.partition("=")
     if algorithm not in hashlib.algorithms_guaranteed or not path.is_file():
         return False
@@ -54,7 +54,7 @@ def _classify(path: Path) -> list[KitchenEdit]:
 
 
 def find_edits(site_packages: Path) -> list[KitchenEdit] | None:
-    """None if there is no record to compare with."""
+    """List the edited files of comfy-kitchen. None if there is no record to compare with."""
     record = next(filter(None, map(read_text, site_packages.glob("comfy_kitchen-*.dist-info/RECORD"))), "")
     rows = [row for row in csv.reader(record.splitlines()) if len(row) == 3 and row[0].endswith(".py")]
     if not rows:

@@ -1,6 +1,7 @@
-"""Run real work in ComfyUI's interpreter, on its GPU if there is one, within a VRAM budget.
+"""The probe of --live: run small computations in ComfyUI's Python, without starting ComfyUI.
 
-The jobs share a process while all goes well. After an error, a crash or a hang the rest get a new one.
+They run on its GPU if there is one, within a VRAM budget. After an error, a crash or a hang,
+the remaining jobs get a new process.
 """
 
 from __future__ import annotations
@@ -22,10 +23,10 @@ from ..engine.probe import ProbeContext
 from ..engine.runner import Runner
 from ..install import Target
 
-_SET_UP = "live_setup.apply"
+_SET_UP = "flags_probe.apply_with_allocator"
 _OPEN = "live_device.choose"
 _BACKENDS = {f"live_kitchen.{name}": name for name in ("eager", "cuda", "triton", "tilelang")}
-# Each job, the part that it provides, and what to show meanwhile.
+# Each job, the part that it provides, and the progress message.
 _JOBS = {
     "live_torch.operation": ("live.operation", N_("Running a torch operation")),
     "live_memory.pinning": ("live.pinning", N_("Pinning memory")),
@@ -109,7 +110,10 @@ def probe(ctx: ProbeContext) -> None:
 
 @dataclass
 class KitchenComparison:
-    """`device` is None if torch could not be started; `failures` are by backend, or under "torch"."""
+    """How each backend of comfy-kitchen compared with eager.
+
+    `device` is None if torch could not be started. `failures` are by backend, or under "torch".
+    """
 
     device: str | None = None
     name: str = ""
@@ -118,7 +122,7 @@ class KitchenComparison:
     failures: dict[str, Failure] = field(default_factory=dict)
 
     def verified(self, backend: str) -> bool:
-        """On a GPU, this backend gave eager's result for all it accepts. CUDA's must accept the matrix products."""
+        """Whether a backend matched eager on a GPU in all that it accepts. CUDA's must accept matrix products."""
         outcomes = {operation.outcome for operation in self.backends.get(backend, [])}
         right = self.device == "cuda" and outcomes - {"unsupported"} == {"match"}
         return right and not (backend == "cuda" and left_to_eager(self.backends, backend))

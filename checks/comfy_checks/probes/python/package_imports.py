@@ -1,4 +1,4 @@
-"""Import those of ComfyUI's requirements that rest on a conflict or a damaged package. A healthy install has none."""
+"""Import those of ComfyUI's requirements that depend on a conflicting or damaged package."""
 
 from __future__ import annotations
 

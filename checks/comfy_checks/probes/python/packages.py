@@ -13,10 +13,11 @@ from packaging.utils import canonicalize_name
 from ...core.text import read_text
 from ...evidence.install import Interpreter
 from ..comfyui.git import repository
+from ..engine.probe_leftovers import ProbeContext
 
 
 def missing_base_python(python: Path) -> str | None:
-    """The Python that a virtual environment was made from, with its version, if that is gone."""
+    """Name the Python that a virtual environment was made from, with its version, if it is gone."""
     settings = dict(
         re.findall(r"^(\w+) *= *(.*\S)", read_text(python.parent.parent / "pyvenv.cfg") or "", re.M)
     )
@@ -35,7 +36,7 @@ def optional_packages(root: Path) -> list[str]:
 
 
 def numpy_bound(python: Interpreter) -> list[str]:
-    """The compiled packages that set an upper limit on NumPy. A pure Python one has no binary interface."""
+    """List the compiled packages that set an upper limit on NumPy. Pure Python ones do not count."""
     limited = {
         name
         for name, package in python.packages.items()
@@ -54,7 +55,7 @@ def info_folders(site: Path) -> Iterator[tuple[str, Path]]:
 
 
 def installed_from(site: Path) -> dict[str, str]:
-    """For each repository that pip has installed a package from, that package."""
+    """Map each repository that pip has installed from to the name of that package."""
     found = {}
     for name, folder in info_folders(site):
         try:
@@ -63,3 +64,19 @@ def installed_from(site: Path) -> dict[str, str]:
             continue
         found[repository(str(address))] = name
     return found
+
+
+def _leftovers(site_packages: Path) -> list[str] | None:
+    """List the folders that an interrupted pip left, whose names start with a tilde. None if unreadable."""
+    try:
+        with os.scandir(site_packages) as entries:
+            return sorted(
+                e.path for e in entries if e.name.startswith("~") and e.is_dir(follow_symlinks=False)
+            )
+    except OSError:
+        return None
+
+
+def probe_leftovers(ctx: ProbeContext) -> None:
+    if ctx.s.python:
+        ctx.s.pip_leftovers = _leftovers(Path(ctx.s.python.site_packages))

@@ -25,7 +25,10 @@ def jobs_for(ctx: ProbeContext) -> list[Job]:
 
 
 def take_from_trial(ctx: ProbeContext, answers: Answers, noise: list[str]) -> None:
-    """Use the answers of a trial start, unless a job failed for more than an absent package. A fresh process shows that better."""
+    """Use the answers that a trial start gave, to save importing torch again.
+
+    If a job failed for more than an absent package they are dropped, since a fresh process shows that better.
+    """
     absent = [
         job for job, failure in answers.failures.items() if "No module named" in " ".join(failure.lines)
     ]

@@ -1,4 +1,4 @@
-"""Triton's own choice of ptxas, then each candidate started afresh: its messages hide why one failed."""
+"""See which ptxas Triton chooses, and run each candidate ourselves: Triton hides why one failed."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Find a ComfyUI server, and ask it questions."""
+"""Talk to a ComfyUI server over HTTP, whether the reader's or a trial's. Nothing here starts one."""

@@ -13,15 +13,15 @@ from urllib.parse import quote, unquote, urlencode
 from ...core.versions import numbers
 from ...workflows.definitions import Definitions
 from ...workflows.loose import as_dict, as_list, as_text, dicts
-from .client import Server, ServerError, exchange
+from .client import Server, ServerError
 
 _LARGEST_SCRIPT = 16 * 2**20
-# No release shows a file outside its own folders. The loaders of 0.23 still took one, and these do not.
+# From this release on, a loader refuses a file outside ComfyUI's own folders, as /view always did.
 _CONFINED_SINCE = (0, 30)
 
 
 class Answers:
-    """Raises ServerError unless the server gives its node definitions. Older releases lack some of the rest."""
+    """Fetches all the answers when it is made. Raises ServerError unless the server gives its node definitions."""
 
     def __init__(self, server: Server, timeout: float) -> None:
         self.server, self.timeout = server, timeout
@@ -47,7 +47,7 @@ class Answers:
         return None
 
     def _on_this_disk(self) -> bool:
-        """A server in a container or behind a tunnel is on loopback too, but names folders that are not here."""
+        """Whether the server's folders are ours. One in a container or behind a tunnel is on loopback too."""
         try:
             loopback = self.server.host == "localhost" or ipaddress.ip_address(self.server.host).is_loopback
         except ValueError:
@@ -70,9 +70,7 @@ class Answers:
     def scripts(self, pack: str) -> Iterator[str]:
         for path in self.script_paths[pack]:
             with contextlib.suppress(ServerError):
-                _status, body = exchange(
-                    self.server, quote(path, safe="/%"), None, self.timeout, _LARGEST_SCRIPT, lambda: False
-                )
+                _status, body = self.server.request(quote(path, safe="/%"), self.timeout, _LARGEST_SCRIPT)
                 yield body.decode("utf-8", "replace")
 
     def lacks_file(self, name: str) -> bool | None:
@@ -86,11 +84,11 @@ class Answers:
         folder, _slash, file = path.rpartition("/")
         query = urlencode({"filename": file, "subfolder": folder, "type": kind}, errors="replace")
         try:
-            status, _body = exchange(self.server, f"/view?{query}", None, self.timeout, 1024, lambda: False)
+            status, _body = self.server.request(f"/view?{query}", self.timeout, 1024)
         except ServerError as error:
             status = error.status or 0
         if status == 400 and file == name:
-            # It shows no file whose name holds "..", although a loader takes one. This one it would have listed.
+            # /view refuses a name with "..". If the file were in the input folder, the server would list it.
             return True
         if status == 403 and numbers(as_text(self.system.get("comfyui_version"))) >= _CONFINED_SINCE:
             return True

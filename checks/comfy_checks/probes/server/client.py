@@ -51,7 +51,7 @@ class Server:
 
     @classmethod
     def at(cls, url: str) -> Server:
-        """The server that the reader named. Raises InputError for anything but a web address."""
+        """Read an address that the reader gave. Raises InputError for anything but a web address."""
         text = url.strip()
         with contextlib.suppress(ValueError):
             parts = urlsplit(text if "://" in text else f"http://{text}")
@@ -66,6 +66,49 @@ class Server:
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"{'https' if self.tls else 'http'}://{host}:{self.port}{self.prefix}"
 
+    def request(
+        self,
+        path: str,
+        timeout: float,
+        limit: int = SIZE_LIMIT,
+        *,
+        posted: bytes | None = None,
+        give_up: Callable[[], bool] = bool,
+    ) -> tuple[int, bytes]:
+        """Send one request, and give the status and the body. Only a trial's own server is ever posted to."""
+        answers: list[tuple[int, bytes] | Exception] = []
+        sockets: list[socket.socket] = []
+
+        def ask() -> None:
+            try:
+                with contextlib.closing(_connection(self, timeout + 1)) as connection:
+                    method, headers = (
+                        ("POST", {"Content-Type": "application/json"}) if posted else ("GET", {})
+                    )
+                    connection.request(method, self.prefix + path, posted, headers)
+                    sockets.append(connection.sock)
+                    with connection.getresponse() as response:
+                        answers.append((response.status, response.read(limit + 1)))
+            except (OSError, ValueError, http.client.HTTPException) as error:
+                answers.append(error)
+
+        # A socket's own limit starts again with each byte, and on Windows it holds Ctrl+C back.
+        asking, deadline = threading.Thread(target=ask, daemon=True), time.monotonic() + timeout
+        asking.start()
+        while asking.is_alive() and time.monotonic() < deadline and not give_up():
+            asking.join(0.05)
+        if not answers:
+            for sock in sockets:
+                with contextlib.suppress(OSError):
+                    sock.shutdown(socket.SHUT_RDWR)
+            raise ServerError(_("{url} did not answer in time.", url=self.url))
+        if isinstance(answer := answers[0], Exception):
+            reason = getattr(answer, "strerror", None) or type(answer).__name__
+            raise ServerError(_("{url} could not be asked: {reason}", url=self.url, reason=reason))
+        if len(answer[1]) > limit:
+            raise ServerError(_("The answer of {url} is too large.", url=self.url), answer[0])
+        return answer
+
     def get(
         self,
         path: str,
@@ -74,8 +117,8 @@ class Server:
         limit: int = SIZE_LIMIT,
         give_up: Callable[[], bool] = bool,
     ) -> Any:
-        """The JSON at a path such as "/object_info". Raises ServerError."""
-        status, body = exchange(self, path, None, timeout, limit, give_up)
+        """Fetch the JSON at a path such as "/object_info". Raises ServerError."""
+        status, body = self.request(path, timeout, limit, give_up=give_up)
         if status != 200:
             raise ServerError.of_status(self, status)
         return as_json(self, body)
@@ -101,44 +144,8 @@ def _connection(server: Server, timeout: float) -> http.client.HTTPConnection:
     return http.client.HTTPSConnection(server.host, server.port, timeout=timeout, context=context)
 
 
-def exchange(
-    server: Server, path: str, posted: bytes | None, timeout: float, limit: int, give_up: Callable[[], bool]
-) -> tuple[int, bytes]:
-    """One request. Only a trial's own server is ever posted to."""
-    answers: list[tuple[int, bytes] | Exception] = []
-    sockets: list[socket.socket] = []
-
-    def ask() -> None:
-        try:
-            with contextlib.closing(_connection(server, timeout + 1)) as connection:
-                method, headers = ("POST", {"Content-Type": "application/json"}) if posted else ("GET", {})
-                connection.request(method, server.prefix + path, posted, headers)
-                sockets.append(connection.sock)
-                with connection.getresponse() as response:
-                    answers.append((response.status, response.read(limit + 1)))
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            answers.append(error)
-
-    # A socket's own limit starts again with each byte, and on Windows it holds Ctrl+C back.
-    asking, deadline = threading.Thread(target=ask, daemon=True), time.monotonic() + timeout
-    asking.start()
-    while asking.is_alive() and time.monotonic() < deadline and not give_up():
-        asking.join(0.05)
-    if not answers:
-        for sock in sockets:
-            with contextlib.suppress(OSError):
-                sock.shutdown(socket.SHUT_RDWR)
-        raise ServerError(_("{url} did not answer in time.", url=server.url))
-    if isinstance(answer := answers[0], Exception):
-        reason = getattr(answer, "strerror", None) or type(answer).__name__
-        raise ServerError(_("{url} could not be asked: {reason}", url=server.url, reason=reason))
-    if len(answer[1]) > limit:
-        raise ServerError(_("The answer of {url} is too large.", url=server.url), answer[0])
-    return answer
-
-
 def find_server(target: Target) -> Server | None:
-    """This install's running server, from the system's tables. Nothing is connected to."""
+    """Find this install's running server in the system's tables, without connecting to anything."""
     held = own_ports(target)
     args = target.running.args if target.running else target.launch.args
     words = [part for word in args for part in word.split("=", 1)]

@@ -11,7 +11,7 @@ _QUOTED = re.compile(r"""\((["'])([^"'\n]+)\1\)""")
 
 
 def registered_in(scripts: Iterable[str], types: Iterable[str]) -> set[str]:
-    """Those of the types that one pack's scripts register: by a literal, by a constant, or as "Name (pack)"."""
+    """Find which of the types a pack's scripts register: by a literal, by a constant, or as "Name (pack)"."""
     texts = list(scripts)
     found: set[str] = set()
     indirect = False

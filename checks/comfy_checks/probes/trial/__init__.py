@@ -1,4 +1,7 @@
-"""Start the reader's ComfyUI for a trial: on a port of its own, away from their files, and leaving nothing."""
+"""The trial start: start the reader's whole ComfyUI on a spare port and away from their files, and watch it.
+
+This package is the doctor's side. What runs inside ComfyUI is in `child/trial*.py`.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ from ...core.text import last_lines, read_text
 from ...evidence.redact import secret_remover
 from ...evidence.trial import Stop, Trial
 from ..engine.comfy_jobs import child_for
-from ..engine.jobs import Answers, Job, unpack
+from ..engine.jobs import Answers, EventFile, Job, unpack
 from ..engine.runner import Runner
 from ..install import Target
 from ..server.client import Server, ServerError
@@ -41,11 +44,11 @@ class Started:
     server: Server | None = None
 
     def over(self) -> bool:
-        """The process has ended, or the doctor is being stopped."""
+        """Whether the process has ended, or the doctor is being stopped."""
         return self.process is None or self.process.poll() is not None or self.runner.should_stop()
 
-    def stop(self, waited: float) -> Stop:
-        """Where the process ended, or if it still runs, where it has stalled."""
+    def where_stopped(self, waited: float) -> Stop:
+        """Describe where the process ended or, if it still runs, where it has stalled."""
         record, code = self.record, self.process.poll() if self.process else None
         record.update()
         printed = record.last_words()
@@ -83,7 +86,7 @@ class Started:
         record.stacks = record.stacks or [dumped_frames(read_text(record.folder / "stacks.txt") or "")]
 
     def wait_for(self, server: Server) -> None:
-        """Until it answers, ends or stalls. The time limit starts again with each new module and each node pack."""
+        """Wait until ComfyUI answers, ends or stalls. Each new module or node pack renews the time limit."""
         record, began = self.record, time.monotonic()
         deadline = began + self.runner.timeout
         while self.server is None and not self.over() and time.monotonic() < deadline:
@@ -91,7 +94,7 @@ class Started:
                 deadline = time.monotonic() + self.runner.timeout
             server = dataclasses.replace(server, tls=record.tls)
             # Until the process is known to hold the port, it might be another program's.
-            if record.bound and _answers(server, deadline - time.monotonic(), self.over):
+            if record.bound and _responds(server, deadline - time.monotonic(), self.over):
                 self.server = server
             else:
                 time.sleep(0.05)
@@ -100,7 +103,7 @@ class Started:
         if record.lacking:
             self.trial.obstacle = " ".join(record.lacking)
         elif self.server is None:
-            self.trial.stop = self.stop(self.runner.timeout)
+            self.trial.stop = self.where_stopped(self.runner.timeout)
         self.trial.packs, self.trial.packs_watched = list(record.packs.values()), record.watching
 
     def run_jobs(self, jobs: Sequence[Job]) -> Answers:
@@ -113,16 +116,15 @@ class Started:
         while not self.over() and time.monotonic() < deadline:
             time.sleep(0.02)
         answers = Answers()
-        # The last line may be unfinished.
-        for line in events.read_bytes().split(b"\n")[:-1]:
-            answers.take(json.loads(line))
+        for event in EventFile(events).new_events():
+            answers.take(event)
         return answers
 
     def compare_packages(self) -> None:
         self.trial.removed, self.trial.added = self.record.changed_packages()
 
 
-def _answers(server: Server, timeout: float, give_up: Callable[[], bool]) -> bool:
+def _responds(server: Server, timeout: float, give_up: Callable[[], bool]) -> bool:
     try:
         server.get("/queue", timeout, give_up=give_up)
     except ServerError as error:
@@ -160,14 +162,7 @@ def trial_start(
     folder, server = runner.folder(), Server("127.0.0.1", _free_port())
     request = {"main": str(target.root / "main.py"), "args": target.whole_args, "port": server.port}
     script = _prepare(folder, {**request, "packs": None if packs is None else list(packs)})
-    command = [
-        str(target.python),
-        "-B",
-        "-u",
-        *["-s"] * child_for(target, runner).isolated,
-        str(script),
-        str(folder),
-    ]
+    command = child_for(target, runner).command(script, str(folder))
     env = {**guarded(target.env, folder), **dict.fromkeys(_OWN_FOLDERS, str(folder / "tmp"))}
     # The variable BROWSER makes Python's webbrowser try a program that does nothing.
     env |= {"PYTHONDONTWRITEBYTECODE": "1", **({} if os.name == "nt" else {"BROWSER": "true"})}

@@ -19,7 +19,7 @@ _ACCELERATORS = re.compile(
 
 
 def caught_errors(printed: str) -> list[str]:
-    """The first few different errors, each as its last line."""
+    """List the first few different errors in a pack's output, each as its last line."""
     lines = _TRACEBACK.findall(printed) or _FAILED_IMPORT.findall(printed)
     errors = (last_lines(line, 1) for line in lines if not _ACCELERATORS.search(line))
     return list(dict.fromkeys(line for error in errors for line in error))[:_MOST]

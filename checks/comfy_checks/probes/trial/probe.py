@@ -17,7 +17,7 @@ from ...evidence.log import LogDigest
 from ...evidence.trial import Answering, PackLoad, Trial
 from ..engine.probe import LogReader, ProbeContext
 from ..python import torch_import
-from ..server.client import SIZE_LIMIT, Server, ServerError, exchange, find_server
+from ..server.client import Server, ServerError, find_server
 from . import Started, trial_start
 from .caught import caught_errors
 from .guard import held_back
@@ -29,12 +29,9 @@ _UNDESCRIBED = re.compile(r"retrieving information for the '(.+)' node\.\s+(.*\n
 def printed_log(started: Started, read: LogReader) -> LogDigest | None:
     """Read what the trial printed, without the errors that its own guard caused."""
     ours, stop = started.trial.held_back, started.trial.stop
+    record = started.record
     try:
-        with (
-            io.BytesIO(started.record.printed_without(ours))
-            if ours
-            else started.record.output.open("rb") as stream
-        ):
+        with io.BytesIO(record.printed_without(ours)) if ours else record.output.open("rb") as stream:
             log = read(stream)
     except InputError:
         return None
@@ -62,7 +59,7 @@ def _backends(printed: str) -> dict[str, Backend]:
     return dict(sorted(backends.items()))
 
 
-def _ask(ctx: ProbeContext, server: Server, read: LogReader) -> Trial:
+def _ask_running(ctx: ProbeContext, server: Server) -> Trial:
     answers = Answering(server.port, server.pid or 0)
     trial, limit, stopped = Trial(running=answers), min(ctx.runner.timeout, 20), ctx.runner.should_stop
     try:
@@ -78,7 +75,8 @@ def _ask(ctx: ProbeContext, server: Server, read: LogReader) -> Trial:
     with contextlib.suppress(ServerError, InputError, KeyError, TypeError):
         entries = server.get("/internal/logs/raw", limit, give_up=stopped)["entries"]
         printed = "".join(entry["m"] for entry in entries)
-        trial.log, trial.backends = read(io.BytesIO(printed.encode(errors="replace"))), _backends(printed)
+        trial.log = ctx.read_log(io.BytesIO(printed.encode(errors="replace")))
+        trial.backends = _backends(printed)
         failed = {hit.values.get("node_pack"): hit for hit in trial.log.hits[::-1] if hit.outcome == "node"}
         trial.packs = [PackLoad(name, "failed", lines=hit.lines) for name, hit in failed.items() if name]
         # The server keeps only its latest lines.
@@ -91,7 +89,7 @@ def load_page(started: Started, server: Server) -> None:
     record, began = started.record, started.record.output.stat().st_size
     try:
         server.get("/object_info", started.runner.timeout, give_up=started.over)
-        status, _page = exchange(server, "/", None, started.runner.timeout, SIZE_LIMIT, started.over)
+        status, _page = server.request("/", started.runner.timeout, give_up=started.over)
         if status != 200:
             raise ServerError.of_status(server, status)
     except ServerError as error:
@@ -105,10 +103,10 @@ def load_page(started: Started, server: Server) -> None:
             pack.caught += [error for error in caught_errors(printed) if error not in pack.caught]
 
 
-def _trial(ctx: ProbeContext, read: LogReader) -> Trial:
+def _trial(ctx: ProbeContext) -> Trial:
     if server := find_server(ctx.target):
         ctx.progress(_("Asking the ComfyUI that is running"))
-        return _ask(ctx, server, read)
+        return _ask_running(ctx, server)
 
     def on_pack(name: str) -> None:
         ctx.progress(_("Trial start: loading {name}", name=name))
@@ -121,7 +119,8 @@ def _trial(ctx: ProbeContext, read: LogReader) -> Trial:
             load_page(started, started.server)
             if ctx.workflow and not ctx.workflow.server:
                 ctx.workflow.ask_trial(started.server, ctx.runner.timeout)
-        trial.log, trial.backends = printed_log(started, read), _backends(started.record.printed(0, 65536))
+        trial.log = printed_log(started, ctx.read_log)
+        trial.backends = _backends(started.record.printed(0, 65536))
         if started.server:
             with contextlib.suppress(ServerError):
                 trial.run = run_workflow(started, WITHOUT_A_MODEL, ctx.runner.timeout)
@@ -133,4 +132,4 @@ def _trial(ctx: ProbeContext, read: LogReader) -> Trial:
 
 
 def probe(ctx: ProbeContext) -> None:
-    ctx.s.trial = _trial(ctx, ctx.read_log)
+    ctx.s.trial = _trial(ctx)

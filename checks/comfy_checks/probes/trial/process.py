@@ -26,7 +26,7 @@ if sys.platform == "win32":
 
     @contextlib.contextmanager
     def _family(process: subprocess.Popen[bytes], mark: str) -> Iterator[None]:
-        """The process joins a job object before it runs, so that each of its children is born into it."""
+        """End the process and its descendants after the block. It joins a job object before it runs."""
         kernel = ctypes.WinDLL("kernel32")
         kernel.CreateJobObjectW.restype = ctypes.c_void_p
         job, handle = (
@@ -54,7 +54,7 @@ else:
     _FLAGS = 0
 
     def _marked(mark: str) -> Iterator[int]:
-        """The descendants that left the process group still have the trial's variable."""
+        """Find the descendants by the trial's variable, which they keep even if they leave the process group."""
         for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
                 if os.fsencode(f"{MARK}={mark}") in (process / "environ").read_bytes().split(b"\0"):
@@ -79,7 +79,10 @@ else:
 def contained(
     command: Sequence[str], folder: Path, env: Mapping[str, str], sink: BinaryIO, mark: str
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """`mark` is unique to this start. Raises OSError or ValueError if the program cannot be started."""
+    """Start a program, and end it with its descendants after the block. `mark` is unique to this start.
+
+    Raises OSError or ValueError if the program cannot be started.
+    """
     # Its input stays open and empty, so that a node pack which asks a question waits as in a real start.
     with no_error_dialogs():
         process = subprocess.Popen(

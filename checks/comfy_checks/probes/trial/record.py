@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -13,6 +12,7 @@ from typing import Any, Literal
 from ...core.text import decode, last_lines
 from ...evidence.trial import PackLoad
 from ..child.trial_guard import packages_in
+from ..engine.jobs import EventFile
 from .caught import caught_errors
 from .guard import ATTEMPTS, held_back
 
@@ -27,7 +27,7 @@ _MACHINERY = re.compile(
 
 
 def dumped_frames(dump: str) -> list[Frame]:
-    """From faulthandler's text, the thread that crashed, or else the main one, which comes last."""
+    """Read from faulthandler's text the frames of the thread that crashed, or else of the main one."""
     threads = re.findall(r"(?m)^(.*)\(most recent call first\):((?:\n +.*)*)", dump)
     crashed = [thread for thread in threads if thread[0].startswith("Current")]
     _title, text = (crashed or threads or [("", "")])[-1]
@@ -39,7 +39,7 @@ def dumped_frames(dump: str) -> list[Frame]:
 
 class Record:
     def __init__(self, folder: Path, on_pack: Callable[[str], None], clean: Callable[[str], str]) -> None:
-        """`clean` removes secrets."""
+        # `clean` removes secrets from a text.
         self.folder, self.on_pack, self.clean = folder, on_pack, clean
         # The file that gets all that the process prints.
         self.output = folder / "printed.txt"
@@ -51,27 +51,24 @@ class Record:
         self.owners: dict[str, PackLoad] = {}
         # What importing torch printed.
         self.torch_noise: list[str] = []
+        # The flags that a trial needs and this ComfyUI does not have.
         self.lacking: list[str] = []
         self.stopped: Literal["exit", "error"] | None = None
         self.error = ""
-        # The main thread's comes first.
+        # The stack of each thread, the main thread's first.
         self.stacks: list[list[Frame]] = []
         self._paths: dict[str, str] = {}
         # Where the output of each pack that tried to change packages begins and ends.
         self._spans: list[tuple[str, int, int]] = []
         self._made: list[str] = []
-        self._read = self._began_at = self._installs_at = 0
+        self._events = EventFile(folder / "events.jsonl")
+        self._began_at = self._installs_at = 0
         self._package_folders: list[str] = []
         self._packages: set[str] = set()
 
     def update(self) -> bool:
-        """Whether the start has advanced."""
-        with (self.folder / "events.jsonl").open("rb") as stream:
-            stream.seek(self._read)
-            data = stream.read()
-        complete = data[: data.rfind(b"\n") + 1]
-        self._read += len(complete)
-        events = [json.loads(line) for line in complete.splitlines()]
+        """Read the new events, and say whether the start has advanced."""
+        events = self._events.new_events()
         for event in events:
             self._take(event)
         return any(event["event"] in ("progress", "begin", "end", "bound") for event in events)
@@ -132,7 +129,7 @@ class Record:
         return sorted(self._packages - now), sorted(now - self._packages)
 
     def printed(self, start: int = 0, end: int | None = None) -> str:
-        """The last part of what was printed between two places."""
+        """Read what was printed between two byte positions, or the last 64 KiB of that."""
         end = self.output.stat().st_size if end is None else end
         with self.output.open("rb") as stream:
             stream.seek(first := max(start, end - 65536))
@@ -149,7 +146,7 @@ class Record:
         return data
 
     def last_words(self) -> str:
-        """What the pack that is loading has printed, or else ComfyUI."""
+        """Read what the pack that is loading has printed, or else what ComfyUI has."""
         return self.printed(self._began_at if self.loading else 0)
 
     def packs_in(self, files: Iterable[str]) -> list[str]:
@@ -158,7 +155,7 @@ class Record:
         return list(dict.fromkeys(filter(None, (self._paths.get(os.path.normcase(p)) for p in places))))
 
     def describe(self, frames: Sequence[Frame]) -> list[str]:
-        """The innermost calls, and always the innermost one in a node pack."""
+        """Word a stack for the reader: its innermost calls, and always the innermost one in a node pack."""
         told = [frame for frame in frames if not _MACHINERY.search(frame[0])]
         # How ComfyUI came to call a node pack tells the reader nothing.
         told = told[next((n for n, frame in enumerate(told) if self.packs_in([frame[0]])), 0) :]
@@ -166,7 +163,7 @@ class Record:
         return [f"{file}:{line} in {function}" for file, line, function in (*in_packs[-1:], *told[-4:])]
 
     def remove_empty_folders(self) -> None:
-        """ComfyUI and its packs make folders for input and models as they start."""
+        """Remove the folders that ComfyUI and its packs made as they started, if those are still empty."""
         for path in reversed(self._made):
             with contextlib.suppress(OSError):
                 Path(path).rmdir()

@@ -11,27 +11,19 @@ from urllib.parse import quote
 
 from ...core.text import last_lines
 from ...evidence.trial import WorkflowRun
-from ..server.client import SIZE_LIMIT, Server, ServerError, as_json, exchange
+from ..server.client import Server, ServerError, as_json
 from . import Started
 
+_HALF_SIZE = {"upscale_method": "bilinear", "width": 32, "height": 32, "crop": "disabled"}
 WITHOUT_A_MODEL = {
     "1": {"class_type": "EmptyImage", "inputs": {"width": 64, "height": 64, "batch_size": 1, "color": 0}},
-    "2": {
-        "class_type": "ImageScale",
-        "inputs": {
-            "image": ["1", 0],
-            "upscale_method": "bilinear",
-            "width": 32,
-            "height": 32,
-            "crop": "disabled",
-        },
-    },
+    "2": {"class_type": "ImageScale", "inputs": {"image": ["1", 0], **_HALF_SIZE}},
     "3": {"class_type": "SaveImage", "inputs": {"images": ["2", 0], "filename_prefix": "trial"}},
 }
 
 
 def _packs_in(started: Started, traceback: str) -> list[str]:
-    """The innermost comes first."""
+    """List the node packs in a traceback, the innermost first."""
     return started.record.packs_in(reversed(re.findall(r'File "(.+)", line \d+', traceback)))
 
 
@@ -63,14 +55,13 @@ def _run(
 ) -> WorkflowRun:
     began = time.monotonic()
     try:
-        status, body = exchange(
-            server, "/prompt", json.dumps({"prompt": prompt}).encode(), limit, SIZE_LIMIT, started.over
-        )
+        posted = json.dumps({"prompt": prompt}).encode()
+        status, body = server.request("/prompt", limit, posted=posted, give_up=started.over)
     except ServerError:
         # A process that is ending closes its connections first.
         while not started.over() and time.monotonic() < began + min(limit, 2):
             time.sleep(0.02)
-        return WorkflowRun("stopped", stop=started.stop(limit))
+        return WorkflowRun("stopped", stop=started.where_stopped(limit))
     if status == 500:
         printed = started.record.printed()
         packs = _packs_in(started, printed.rpartition("Traceback (most")[2])
@@ -88,13 +79,16 @@ def _run(
         if patient and (size := started.record.output.stat().st_size) != printed_bytes:
             deadline, printed_bytes = time.monotonic() + limit, size
         time.sleep(0.05)
-    return WorkflowRun("stopped", stop=started.stop(limit))
+    return WorkflowRun("stopped", stop=started.where_stopped(limit))
 
 
 def run_workflow(
     started: Started, prompt: dict[str, Any], limit: float, *, patient: bool = False
 ) -> WorkflowRun:
-    """If `patient`, the time limit starts again whenever ComfyUI prints. Raises ServerError for an unknown answer."""
+    """Queue a workflow and wait for its end. Raises ServerError for an answer that is not ComfyUI's.
+
+    If `patient`, the time limit starts again whenever ComfyUI prints.
+    """
     assert started.server is not None
     try:
         return _run(started, started.server, prompt, limit, patient)

@@ -1,4 +1,4 @@
-"""Find a server to ask: the one that was named, this install's running one, or else a trial start."""
+"""Examine a workflow with the server that was named, this install's running one, or else a trial start."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ..engine.probe import ProbeContext
 from ..engine.workflow_request import WorkflowRequest
 from ..server.answers import Answers
 from ..server.client import ServerError, find_server
-from ..server.heard import Heard, hear
+from ..server.workflow_reply import WorkflowReply, ask_about
 from .hiding_flags import HidingFlags
 from .identify import identify_models
 from .missing_nodes import NodeSearch
@@ -38,10 +38,10 @@ def _log_text(ctx: ProbeContext) -> str:
 
 
 def _judge(
-    ctx: ProbeContext, request: WorkflowRequest, workflow: Workflow, heard: Heard, trial: Trial | None
+    ctx: ProbeContext, request: WorkflowRequest, workflow: Workflow, reply: WorkflowReply, trial: Trial | None
 ) -> None:
-    """Set what a server said against the files on disk. `trial` is None for one that was already running."""
-    s, answers, flat = ctx.s, heard.answers, heard.flat
+    """Compare a server's reply with the files on disk. `trial` is None if the server was already running."""
+    s, answers, flat = ctx.s, reply.answers, reply.flat
     ours = workflow.this_install = request.server is None or _is_this_install(ctx, answers)
     workflow.node_count, workflow.comfyui = len(flat), as_text(answers.system.get("comfyui_version")) or None
     arguments = ctx.target.whole_args if trial else list(map(as_text, as_list(answers.system.get("argv"))))
@@ -49,21 +49,21 @@ def _judge(
         answers,
         HidingFlags(arguments, ctx.target.folder if ours else None),
         trial.packs if trial else [],
-        _log_text(ctx) if ours and heard.unknown and not trial else "",
+        _log_text(ctx) if ours and reply.unknown and not trial else "",
         Path(s.install.base) if s.install else None,
         Path(s.python.site_packages) if s.python else None,
         packs_left_out=trial is not None and not s.start_asked,
         held_back=workflow.held_back,
     )
-    workflow.missing_nodes, workflow.packs_left_out = search.missing(heard.unknown), search.any_untried
-    workflow.invalid, workflow.unseen_files = heard.invalid, heard.unseen_files
+    workflow.missing_nodes, workflow.packs_left_out = search.missing(reply.unknown), search.any_untried
+    workflow.invalid, workflow.unseen_files = reply.invalid, reply.unseen_files
     workflow.needs = needs(flat, [node.name for node in s.cuda_nodes or ()] if ours else ())
     read_models(workflow, request.file, flat, answers, ctx.target.root, s.paths if ours else None)
 
 
 def _judge_trial(ctx: ProbeContext, request: WorkflowRequest, workflow: Workflow, trial: Trial) -> None:
     workflow.held_back = trial.held_back
-    if isinstance(request.from_trial, Heard):
+    if isinstance(request.from_trial, WorkflowReply):
         _judge(ctx, request, workflow, request.from_trial, trial)
     elif (stop := trial.stop) and stop.pack not in trial.held_back:
         workflow.does_not_start, workflow.unasked = True, [*filter(None, [stop.pack]), *stop.lines]
@@ -72,7 +72,7 @@ def _judge_trial(ctx: ProbeContext, request: WorkflowRequest, workflow: Workflow
 
 
 def _examine(ctx: ProbeContext, request: WorkflowRequest) -> Workflow:
-    """Raises InputError if there is nothing to ask, or if a server that the reader named does not answer."""
+    """Find a server and ask it. Raises InputError if there is none, or if the named one does not answer."""
     workflow = Workflow(str(request.path))
     if not (request.server or ctx.target.root):
         raise InputError(
@@ -80,7 +80,7 @@ def _examine(ctx: ProbeContext, request: WorkflowRequest) -> Workflow:
         )
     try:
         if server := request.server or find_server(ctx.target):
-            _judge(ctx, request, workflow, hear(request.file, server, ctx.runner.timeout), None)
+            _judge(ctx, request, workflow, ask_about(request.file, server, ctx.runner.timeout), None)
         elif not ctx.thorough:
             workflow.unasked = [_("It is not running, and --quick starts nothing.")]
         elif not ctx.target.python:

@@ -14,7 +14,7 @@ _JOB = "model_probe.identify"
 
 
 def identify_models(ctx: ProbeContext, workflow: Workflow) -> None:
-    """This imports torch, so it is left out unless a header can be compared with something."""
+    """Fill in each model's identity. That imports torch, so it is done only if there is something to compare."""
     models = workflow.models or []
     readable = {
         index: model

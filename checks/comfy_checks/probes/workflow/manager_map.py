@@ -16,7 +16,7 @@ _CACHES = ("user/__manager/cache", "user/default/ComfyUI-Manager/cache")
 
 
 def map_files(base: Path | None, site_packages: Path | None, packs: Iterable[Path]) -> list[Path]:
-    """The one that the Manager last fetched comes before the one that it came with."""
+    """List the places of the map, best first: the copy that the Manager fetched, then the one it came with."""
     fetched = [file for cache in _CACHES if base for file in sorted((base / cache).glob(f"*_{_NAME}"))]
     shipped = [pack / _NAME for pack in packs if "manager" in pack.name.lower()]
     return [*fetched, *([site_packages / "comfyui_manager" / _NAME] if site_packages else []), *shipped]
@@ -30,7 +30,7 @@ def _matches(pattern: str, kind: str) -> bool:
 
 
 def providers(files: Iterable[Path], types: Collection[str]) -> dict[str, list[str]]:
-    """The repositories that claim each type. One that the map gives precedence stands alone."""
+    """Find the repositories that claim each type of node. If the map prefers one, only that is given."""
     entries = {}
     for file in files:
         with contextlib.suppress(ValueError, RecursionError):

@@ -49,7 +49,7 @@ class NodeSearch:
 
     @functools.cached_property
     def _errors(self) -> dict[str, str]:
-        """The server keeps only its last lines, so the log file may know more."""
+        """Each failed pack's error. The log file is read too, since the server keeps only its last lines."""
         text = printable(self.old_log + "\n" + self.answers.console)
         errors = {re.split(r"[\\/]", path)[-1]: reason for path, reason in _FAILED.findall(text)}
         failed = {name: load.lines[-1:] for name, load in self.loads.items() if load.state == "failed"}
@@ -91,7 +91,7 @@ class NodeSearch:
             node.state = "unloaded"
 
     def _place_by_name(self, node: MissingNode, names: list[str], address: str | None) -> None:
-        """Its pack goes by one of these names, and may be on disk, loaded, or neither."""
+        """Tie a node to the pack with one of these names, which may be on disk, loaded, or neither."""
         wanted = set(map(plain_name, names))
         if on_disk := [pack for pack in self.packs if pack.names & wanted]:
             self._place(node, max(on_disk, key=self._is_loaded))
@@ -102,7 +102,7 @@ class NodeSearch:
             node.state = "absent" if self.answers.on_this_disk else "unknown"
 
     def _from_sources(self, nodes: dict[str, MissingNode]) -> None:
-        """Only the packs that gave no nodes are read. A loaded one may name another pack's nodes."""
+        """Look for the nodes in the source of unloaded packs. A loaded one may name another pack's nodes."""
         for pack in self.packs:
             # A fork, or a pack in a renamed folder, may stand in for one that is absent or turned off.
             stands_in = ("absent", "disabled") if self._is_untried(pack) else ()

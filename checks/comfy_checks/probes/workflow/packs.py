@@ -20,7 +20,7 @@ _NAMED_IN = {
 
 
 def plain_name(name: str) -> str:
-    """The same for a pack's folder, its repository and its id in the registry."""
+    """Simplify a name, so that a pack's folder, its repository and its registry id compare equal."""
     last = name.rstrip("/").rpartition("/")[2].lower().partition("@")[0]
     return re.sub(r"[-_ ]", "", re.sub(r"(?:-main|-master|\.git|\.py|\.disabled)+$", "", last))
 
@@ -48,7 +48,7 @@ class DiskPack:
 
 
 def disk_packs(folders: Iterable[str]) -> list[DiskPack]:
-    """The Manager turns a pack off by moving it into `.disabled`."""
+    """List the packs in these folders, with those that the Manager has moved into `.disabled` last."""
     packs = []
     for folder in folders:
         for parent, disabled in ((Path(folder), False), (Path(folder, ".disabled"), True)):

@@ -45,7 +45,7 @@ def _encoder_type(node: Node) -> str | None:
 
 
 def _pairings(flat: Flat, by_loader: dict[str, list[int]]) -> list[Pairing]:
-    """`by_loader` gives the positions of each loader's files among the used models."""
+    """Find the models that are wired together. `by_loader` has the positions of each loader's files."""
     found = (
         (role, part, by_loader[model][0])
         for role, loader, model in pairs(flat)
@@ -100,8 +100,8 @@ def read_models(
     positions: dict[tuple[object, ...], int] = {}
     by_loader: dict[str, list[int]] = {}
     for node, spec, name in model_inputs(flat):
-        said, address = origins.get(name, ("", None))
-        key = loaders.key(node, spec.name) or (said if said in by_key else None)
+        saved_key, address = origins.get(name, ("", None))
+        key = loaders.key(node, spec.name) or (saved_key if saved_key in by_key else None)
         if not spec.offers(name):
             directory = usual_folder(key, by_key.get(key, ())) if key else None
             model = MissingModel(name, node.type, key, directory, address, needed=False)
@@ -115,9 +115,9 @@ def read_models(
                 used.append(one)
                 _describe(one, by_key.get(key or "", ()) if local else ())
     for node, name in _of_missing_nodes(workflow, flat):
-        said, address = origins.get(name, ("", None))
-        key = said if said in by_key else None
-        directory = usual_folder(said, by_key[said]) if key else None
+        saved_key, address = origins.get(name, ("", None))
+        key = saved_key if saved_key in by_key else None
+        directory = usual_folder(saved_key, by_key[saved_key]) if key else None
         missing.setdefault((name, key), MissingModel(name, node.type, key, directory, address, loaded=False))
     files = [model.path for model in used if model.path]
     search = _search(workflow, answers, by_key, paths) if local else None

@@ -1,4 +1,4 @@
-"""Fetch all that a server has to say about a workflow, so that a trial start can end before the rest is judged."""
+"""Ask a server all that is needed to judge a workflow, so that a trial start can end before the judging."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .scripts import registered_in
 
 
 @dataclass
-class Heard:
+class WorkflowReply:
     answers: Answers
     flat: Flat
     # The types of node that neither the server nor a script of its page knows.
@@ -27,7 +27,7 @@ class Heard:
 
 
 def unknown_nodes(file: WorkflowFile, flat: Flat, answers: Answers) -> dict[str, NodeOrigin]:
-    """Find the types of node that are missing. No script has a say in the server's own form of a workflow."""
+    """Find the types of node that are missing. A page's script can supply one, but not in the API format."""
     left = node_origins(flat)
     for pack in answers.script_paths if file.graph else ():
         for kind in registered_in(answers.scripts(pack), left) if left else ():
@@ -35,7 +35,7 @@ def unknown_nodes(file: WorkflowFile, flat: Flat, answers: Answers) -> dict[str,
     return left
 
 
-def hear(file: WorkflowFile, server: Server, timeout: float, *, trial: bool = False) -> Heard:
+def ask_about(file: WorkflowFile, server: Server, timeout: float, *, trial: bool = False) -> WorkflowReply:
     """Ask a server about a workflow. Raises ServerError unless it answers as ComfyUI."""
     answers = Answers(server, timeout)
     flat = flatten(file, answers.definitions)
@@ -46,7 +46,7 @@ def hear(file: WorkflowFile, server: Server, timeout: float, *, trial: bool = Fa
         name: None if trial and name.endswith(("[output]", "[temp]")) else answers.lacks_file(name)
         for name in dict.fromkeys(one.value or "" for one in invalid if one.fault == "file")
     }
-    return Heard(
+    return WorkflowReply(
         answers,
         flat,
         unknown_nodes(file, flat, answers),

@@ -1,4 +1,4 @@
-"""Variables that were saved in Windows after the window that starts ComfyUI was opened."""
+"""Environment variables that change how ComfyUI behaves, and those that an open window has missed."""
 
 from __future__ import annotations
 
@@ -12,9 +12,23 @@ from ..engine.probe import ProbeContext
 from ..system import windows
 from .host import KEPT
 
+# These change how a run or a download behaves.
+_SWITCHES = (
+    "CUDA_LAUNCH_BLOCKING",
+    "HF_HUB_DISABLE_XET",
+    "HF_HUB_OFFLINE",
+    "HSA_OVERRIDE_GFX_VERSION",
+    "PYTORCH_NO_CUDA_MEMORY_CACHING",
+    "TRANSFORMERS_OFFLINE",
+)
+
+
+def probe_switches(ctx: ProbeContext) -> None:
+    ctx.s.switches = {name: ctx.target.env[name] for name in _SWITCHES if ctx.target.env.get(name)}
+
 
 def _stale(saved: Mapping[str, str], current: Mapping[str, str]) -> list[StaleVariable]:
-    """Compare the registry's environment with a process's, for what a compiler would miss."""
+    """Find the compilers' variables that were saved in Windows after a process's window was opened."""
 
     def same(value: str) -> str:
         return value.strip().rstrip("\\/").lower()
@@ -33,7 +47,7 @@ def _stale(saved: Mapping[str, str], current: Mapping[str, str]) -> list[StaleVa
     return stale
 
 
-def probe(ctx: ProbeContext) -> None:
+def probe_stale(ctx: ProbeContext) -> None:
     set_by_launcher = ctx.target.launcher.env if ctx.target.launcher else {}
     # Signing in again would change nothing about a folder that the launcher adds to PATH or drops from it.
     path = ";".join(env.get("PATH", "") for env in (os.environ, ctx.target.env))
