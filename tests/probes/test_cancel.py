@@ -8,17 +8,18 @@ import types
 
 import pytest
 
+from comfy_checks.core.cancel import Cancelled, cancellable
 from comfy_checks.core.errors import InputError
 from comfy_checks.evidence.install import Launch
 from comfy_checks.probes.collect import collect
-from comfy_checks.probes.engine.runner import Cancelled, no_error_dialogs, open_runner
+from comfy_checks.probes.engine.runner import no_error_dialogs, open_runner
 from comfy_checks.probes.install import Target
 from comfy_checks.probes.machine import memory
 
 
 def test_cancelling_ends_a_running_program():
     cancel = threading.Event()
-    with pytest.raises(Cancelled), open_runner(os.environ, 600, cancel) as runner:
+    with cancellable(cancel), open_runner(os.environ, 600) as runner:
         runner.run([sys.executable, "-c", "import time; time.sleep(600)"], advanced=cancel.set)
     assert not runner.scratch.exists()
 
@@ -26,8 +27,8 @@ def test_cancelling_ends_a_running_program():
 def test_a_cancelled_collection_gives_no_snapshot(monkeypatch):
     cancel = threading.Event()
     monkeypatch.setattr(memory, "_memory", cancel.set)
-    with pytest.raises(Cancelled):
-        collect(Target({}, Launch()), "quick", 60, print, ["memory"], cancel=cancel)
+    with pytest.raises(Cancelled), cancellable(cancel):
+        collect(Target({}, Launch()), "quick", 60, print, ["memory"])
 
 
 def test_an_error_does_not_set_the_callers_event(monkeypatch):
@@ -36,8 +37,8 @@ def test_an_error_does_not_set_the_callers_event(monkeypatch):
 
     cancel = threading.Event()
     monkeypatch.setattr(memory, "_memory", refuse)
-    with pytest.raises(InputError):
-        collect(Target({}, Launch()), "quick", 60, print, ["memory"], cancel=cancel)
+    with pytest.raises(InputError), cancellable(cancel):
+        collect(Target({}, Launch()), "quick", 60, print, ["memory"])
     assert not cancel.is_set()
 
 

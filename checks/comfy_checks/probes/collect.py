@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import threading
 import traceback
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from graphlib import TopologicalSorter
 
+from ..core.cancel import raise_if_cancelled
 from ..core.errors import InputError
 from ..core.text import last_lines
 from ..core.threads import with_pool
@@ -17,7 +17,7 @@ from ..evidence.parts import BASIC, LIVE, PARTS, Part
 from ..evidence.snapshot import Depth, Snapshot
 from .catalogue import PROBES
 from .engine.probe import LogReader, Probe, ProbeContext
-from .engine.runner import Cancelled, open_runner
+from .engine.runner import open_runner
 from .engine.workflow_request import WorkflowRequest
 from .install import Target
 from .machine.host import own_command, probe_host
@@ -65,7 +65,7 @@ def _run(probe: Probe, ctx: ProbeContext) -> None:
     try:
         if probe.applies is None or probe.applies(ctx):
             probe.run(ctx)
-    except (InputError, Cancelled):
+    except InputError:
         raise
     except Exception:
         failure = Failure("error", last_lines(traceback.format_exc(), 3))
@@ -85,7 +85,7 @@ def _run_all(graph: dict[Probe, set[Probe]], ctx: ProbeContext, pool: Executor) 
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             future.result()
             order.done(running.pop(future))
-        if not ctx.runner.should_stop():
+        if not ctx.runner.stopped.is_set():
             running |= start_ready()
 
 
@@ -100,20 +100,16 @@ def collect(
     workflow: WorkflowRequest | None = None,
     read_log: LogReader = lambda printed: LogDigest(""),
     start: bool = False,
-    cancel: threading.Event | None = None,
 ) -> Snapshot:
-    """Gather the wanted parts, or all. Only with `start` does a trial start load node packs.
-
-    Raises Cancelled if another thread sets `cancel`.
-    """
+    """Gather the wanted parts, or all. Only with `start` does a trial start load node packs."""
     s = Snapshot(probe_host(target.env), depth=depth, install=target.install, launch=target.launch, log=log)
     s.program, s.start_asked = own_command(), start
     # Before our own children can appear among the GPU's processes.
     s.driver = probe_driver(target.root, target.python)
     parts, graph = plan(s, PARTS if wanted is None else wanted)
-    with open_runner(target.env, timeout, cancel) as runner:
+    with open_runner(target.env, timeout) as runner:
         ctx = ProbeContext(s, target, runner, progress, frozenset(parts), read_log, workflow)
         with_pool(_WORKERS, lambda pool: _run_all(graph, ctx, pool), runner.stopped.set)
-        runner.raise_if_cancelled()
+    raise_if_cancelled()
     s.failures = dict(sorted(s.failures.items()))
     return s

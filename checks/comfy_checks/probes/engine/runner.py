@@ -27,10 +27,6 @@ _ERROR_MODE_LOCK = threading.Lock()
 _NO_ERROR_DIALOGS = 0x0001 | 0x0002
 
 
-class Cancelled(Exception):
-    """The caller set its `cancel` event, so the work was given up and has no result."""
-
-
 @contextlib.contextmanager
 def no_error_dialogs() -> Iterator[None]:
     """Let a program that is started in this block end on a missing DLL or a crash, without a Windows dialog.
@@ -70,16 +66,8 @@ class Runner:
     env: Mapping[str, str]
     scratch: Path
     timeout: float
-    # The caller sets the first. The doctor sets the second after an error or Ctrl+C in another thread.
-    cancel: threading.Event = field(default_factory=threading.Event)
+    # Set after an error or Ctrl+C in another thread, or when the caller cancels. It ends the programs.
     stopped: threading.Event = field(default_factory=StopEvent)
-
-    def should_stop(self) -> bool:
-        return self.cancel.is_set() or self.stopped.is_set()
-
-    def raise_if_cancelled(self) -> None:
-        if self.cancel.is_set():
-            raise Cancelled
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -94,7 +82,6 @@ class Runner:
         advanced: Callable[[], bool] | None = None,
     ) -> Run:
         """Run a program to its end. The time limit starts again whenever `advanced` is true."""
-        self.raise_if_cancelled()
         folder = folder or self.folder()
         limit = timeout or self.timeout
         env = {
@@ -121,7 +108,6 @@ class Runner:
         deadline = time.monotonic() + limit
         try:
             while process.poll() is None:
-                self.raise_if_cancelled()
                 if advanced and advanced():
                     deadline = time.monotonic() + limit
                 if time.monotonic() > deadline or self.stopped.is_set():
@@ -134,14 +120,12 @@ class Runner:
 
 
 @contextlib.contextmanager
-def open_runner(
-    env: Mapping[str, str], timeout: float, cancel: threading.Event | None = None
-) -> Iterator[Runner]:
-    """Give a runner, and remove its folder afterwards. Setting `cancel` ends its programs and raises Cancelled."""
+def open_runner(env: Mapping[str, str], timeout: float) -> Iterator[Runner]:
+    """Give a runner, and remove its temporary folder afterwards."""
     with (
         unwinding_on_termination(),
         tempfile.TemporaryDirectory(
             prefix="comfy-checks-", dir=python_temp(env), ignore_cleanup_errors=True
         ) as scratch,
     ):
-        yield Runner(env, Path(scratch), timeout, cancel or threading.Event())
+        yield Runner(env, Path(scratch), timeout)

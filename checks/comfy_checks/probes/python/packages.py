@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from ...core.text import read_text
 from ...evidence.install import Interpreter
 from ..comfyui.git import repository
-from ..engine.probe_leftovers import ProbeContext
+from ..engine.probe import ProbeContext
 
 
 def missing_base_python(python: Path) -> str | None:

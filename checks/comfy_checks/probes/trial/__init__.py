@@ -45,7 +45,7 @@ class Started:
 
     def over(self) -> bool:
         """Whether the process has ended, or the doctor is being stopped."""
-        return self.process is None or self.process.poll() is not None or self.runner.should_stop()
+        return self.process is None or self.process.poll() is not None or self.runner.stopped.is_set()
 
     def where_stopped(self, waited: float) -> Stop:
         """Describe where the process ended or, if it still runs, where it has stalled."""
@@ -182,6 +182,4 @@ def trial_start(
             started.trial.obstacle = getattr(error, "strerror", None) or str(error)
         else:
             started.wait_for(dataclasses.replace(server, pid=started.process.pid))
-        runner.raise_if_cancelled()
         yield started
-        runner.raise_if_cancelled()

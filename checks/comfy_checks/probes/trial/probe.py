@@ -61,7 +61,7 @@ def _backends(printed: str) -> dict[str, Backend]:
 
 def _ask_running(ctx: ProbeContext, server: Server) -> Trial:
     answers = Answering(server.port, server.pid or 0)
-    trial, limit, stopped = Trial(running=answers), min(ctx.runner.timeout, 20), ctx.runner.should_stop
+    trial, limit, stopped = Trial(running=answers), min(ctx.runner.timeout, 20), ctx.runner.stopped.is_set
     try:
         stats = server.get("/system_stats", limit, give_up=stopped)
         answers.args = clean_flags(list(map(str, stats["system"]["argv"][1:])))[0]
