@@ -36,7 +36,8 @@ def examine(tmp_path, comfyui):
     ],
 )
 def test_an_import_that_ends_badly(examine, code, problem, said):
-    report = examine(code)
+    # A question keeps the trial start waiting until its time limit.
+    report = examine(code, **{"timeout": 15} if "input" in code else {})
     finding = report["torch.imports"]
     assert (finding.status, finding.problem) == ("fail", problem)
     assert said in finding.summary
