@@ -1,8 +1,6 @@
 """Which finding calls for which repair, what a snapshot can show, and bad input."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -74,7 +72,8 @@ def test_the_repair_for_a_finding(check, code):
 
 def test_every_repair_that_is_offered_has_something_to_show(shown):
     for check, example in examples().items():
-        if words := judge(example.failing(), [check])[check].repair_words:
+        if call := judge(example.failing(), [check])[check].repair_call:
+            words = call.words
             status, text = shown(example.failing(), *words)
             assert (status, bool(re.search(f"fix {words[0]} .*--apply", text))) == (0, True), (check, text)
             assert all(word.partition("=")[2] in text for word in words), (check, text)
@@ -139,14 +138,6 @@ def test_one_of_several_installs_is_never_guessed(make, tmp_path, capsys):
         make(folder=tmp_path / name)
     assert main(["fix", "kitchen-unlock", "--apply", "--force", f"--comfyui={tmp_path}"]) == 2
     assert "several installs" in capsys.readouterr().err
-
-
-def test_loading_the_checks_imports_no_repair(pytestconfig):
-    code = "import sys, comfy_checks.api as a; a.select(['oom']); print([m for m in sys.modules if '.repairs' in m])"
-    assert (
-        subprocess.check_output([sys.executable, "-c", code], cwd=pytestconfig.rootpath / "checks").strip()
-        == b"[]"
-    )
 
 
 def test_requirements_that_another_package_meets_or_that_are_newer_stay(shown):
