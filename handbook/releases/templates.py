@@ -17,7 +17,7 @@ from comfy_checks.probes.engine.runner import open_runner
 from comfy_checks.probes.install import locate
 from comfy_checks.probes.server.answers import Answers
 from comfy_checks.probes.server.client import Server
-from comfy_checks.probes.server.heard import unknown_nodes
+from comfy_checks.probes.server.workflow_reply import unknown_nodes
 from comfy_checks.probes.trial import trial_start
 from comfy_checks.probes.workflow.hiding_flags import HidingFlags
 from comfy_checks.probes.workflow.missing_nodes import NodeSearch

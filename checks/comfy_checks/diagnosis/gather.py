@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from ..core.cancel import raise_if_cancelled
 from ..core.errors import InputError
 from ..core.findings import BriefStep, Notice
 from ..core.i18n import _
@@ -100,7 +99,6 @@ def gather(
     if parts is not None and (further := parts_for(checks_for_workflow(s), this_system()) - parts):
         first, s = s, collect(target, depth, timeout, progress, (parts | further) - {"trial"}, log=digest)
         s.workflow, s.trial, s.start_asked = first.workflow, first.trial, first.start_asked
-    raise_if_cancelled()
     s.wanted, s.log, s.log_found = list(chosen), digest, digest is not None and log is None
     adopt(s)
     return s
