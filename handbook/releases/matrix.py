@@ -56,7 +56,7 @@ def _test_checkout(checkout: Path, newest: bool, site: Callable[[], Path]) -> tu
         if newest:
             print(f"  note  new nodes: {unlisted}")
         else:
-            stale.append(f"nodes that knowledge/core_nodes.py lacks: {unlisted}")
+            stale.append(f"nodes that core-nodes.json lacks: {unlisted}")
     parser = facts.parser if newest else known.parser
     if not _report(f"facts, against {known.version}", stale) or not isinstance(parser, Parser):
         return facts.version, False

@@ -7,11 +7,13 @@ import json
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from comfy_checks.knowledge import core_nodes
+
+from .record import RECORDED
 
 _API_FOLDER = "comfy_api_nodes"
 _OTHER_FILES = ("nodes.py", "comfy_extras/**/*.py")
@@ -65,29 +67,13 @@ def unread_nodes(checkout: Path, object_info: Mapping[str, Any]) -> list[str]:
     )
 
 
-def _as_tuple(variable: str, names: Iterable[str]) -> str:
-    lines = ["   "]
-    for item in (f" {json.dumps(name)}," for name in sorted(names)):
-        if len(lines[-1] + item) > 110:
-            lines.append("   ")
-        lines[-1] += item
-    return "\n".join([f"{variable} = (", *lines, ")  # fmt: skip"])
-
-
-def listing(local: Iterable[str], api: Iterable[str]) -> str:
-    """The source of knowledge/core_nodes.py."""
-    return (
-        f'"""{core_nodes.__doc__}"""\n\n{_as_tuple("LOCAL", local)}\n'
-        f"# Those that --disable-api-nodes turns off.\n{_as_tuple('API', api)}\nNAMES = (*LOCAL, *API)\n"
-    )
-
-
 def main(checkouts: list[str]) -> None:
     """Add these checkouts' nodes to the list."""
     found = [node_types(Path(path)) for path in checkouts]
     local = set(core_nodes.LOCAL).union(*(names for names, _api in found))
     api = set(core_nodes.API).union(*(names for _local, names in found))
-    Path(core_nodes.__file__).write_text(listing(local, api), "utf-8", newline="\n")
+    text = json.dumps({"local": sorted(local), "api": sorted(api)}, indent=1)
+    (RECORDED / "core-nodes.json").write_text(text + "\n", "utf-8", newline="\n")
 
 
 if __name__ == "__main__":

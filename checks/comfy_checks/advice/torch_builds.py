@@ -25,7 +25,6 @@ from ..core.makers import download
 from ..core.steps import Command
 from ..core.versions import major, numbers, series
 from ..evidence.snapshot import Snapshot
-from ..knowledge.published import TORCH_FAMILY as TORCH_FAMILY
 from ..knowledge.published import TorchSet, record
 from . import shell
 

@@ -1,17 +1,13 @@
-"""Which of comfy-kitchen's Triton kernels compile for which card. The lab writes kernels.json."""
+"""Whether comfy-kitchen's Triton backend would crash on this card, by the lab's results."""
 
 from __future__ import annotations
 
-import functools
-import json
 import re
-from dataclasses import dataclass
 
-from ..core.packed import packed_text
-from ..core.records import build
 from ..core.versions import major
 from ..evidence.facts import Gate
 from ..evidence.snapshot import Snapshot
+from ..knowledge.kernels import trials
 from .builds import TRITON_NAMES, triton_package
 
 TRITON_FLAG = "--enable-triton-backend"
@@ -20,29 +16,6 @@ GENERATIONS = {75: 75, 80: 86, 89: 89, 90: 90, 100: 120}
 FP4_ARCH = 100
 # Without FP4 hardware ComfyUI converts such weights before use, and never calls these.
 FP4_ONLY = ("quantize_nvfp4", "quantize_mxfp8", "scaled_mm_nvfp4")
-
-
-@dataclass
-class Outcome:
-    # The operations that comfy-kitchen leaves to another backend on this card.
-    declined: list[str]
-    # The operations that it accepts and Triton cannot compile, each with the format at fault.
-    refused: dict[str, str]
-
-
-@dataclass
-class Trial:
-    """One Triton with one comfy-kitchen. `targets` are by architecture."""
-
-    kitchen: str
-    targets: dict[str, Outcome]
-
-
-@functools.cache
-def trials() -> dict[str, Trial]:
-    """By the Triton's requirement, such as "triton==3.7.1"."""
-    text = packed_text(__package__, "kernels.json")
-    return {name: build(Trial, trial) for name, trial in json.loads(text).items()}
 
 
 def post_number(version: str) -> int:

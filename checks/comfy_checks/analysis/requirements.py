@@ -6,8 +6,9 @@ import functools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from packaging.requirements import InvalidRequirement
+from packaging.requirements import Requirement as ParsedLine
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -16,9 +17,6 @@ from ..core.versions import series
 from ..evidence.machine import System
 from ..evidence.snapshot import Snapshot
 from .variants import variants_of
-
-if TYPE_CHECKING:
-    from packaging.requirements import Requirement as ParsedLine
 
 # Other projects that install the same module.
 SAME_MODULE = {"pillow": "pillow-simd", "av": "pyav"}
@@ -50,9 +48,6 @@ Edge = tuple[Version, int]
 
 @functools.cache
 def parse(line: str) -> ParsedLine | None:
-    from packaging.requirements import InvalidRequirement
-    from packaging.requirements import Requirement as ParsedLine
-
     try:
         return ParsedLine(line)
     except (InvalidRequirement, RecursionError):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .loose import as_dict, as_list, as_text, dicts
+from ..core.json_values import as_dict, as_list, as_text, dicts
 
 DYNAMIC_COMBO = "COMFY_DYNAMICCOMBO_V3"
 ANY_TYPES = ("*", "", "COMFY_MATCHTYPE_V3")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ..core.json_values import as_dict, as_id, as_index, as_text
 from .definitions import Definition, Definitions
-from .loose import as_dict, as_id, as_index, as_text
 
 # These exist only on the page and hand their first input on. A SetNode hands it to each GetNode of its name.
 PASSING = ("Reroute", "Reroute (rgthree)", "SetNode")

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.i18n import _
+from ..core.json_values import as_dict, as_id, as_list, as_text
 from .definitions import ANY_TYPES, Definitions
 from .flat import PASSING, Flat, Link, Node, from_prompt
 from .graph import BYPASSED, INPUTS, MUTED, Graph, SavedNode, Socket, read_graph, read_subgraphs
 from .groups import as_subgraph, group_of
-from .loose import as_dict, as_id, as_list, as_text
 from .reader import WorkflowFile
 from .widgets import widgets_of
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .loose import as_dict, as_id, as_index, as_list, as_text, dicts
+from ..core.json_values import as_dict, as_id, as_index, as_list, as_text, dicts
 
 MUTED, BYPASSED = 2, 4
 # Inside a subgraph, the ids that stand for its inputs and its outputs.

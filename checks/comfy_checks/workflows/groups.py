@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..core.json_values import as_dict, as_index, as_list, as_text, dicts
 from .graph import INPUTS, Graph, Origin, SavedNode, Socket, saved_node
-from .loose import as_dict, as_index, as_list, as_text, dicts
 
 
 def group_of(node: SavedNode, groups: dict[str, Any]) -> dict[str, Any]:

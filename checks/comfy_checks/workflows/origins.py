@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from ..core.json_values import as_text, dicts
 from .flat import Flat
-from .loose import as_text, dicts
 from .reader import WorkflowFile
 
 _CORE = "comfy-core"

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO, Literal
 
 from ..core.errors import InputError
 from ..core.i18n import _
+from ..core.json_values import as_dict
 from ..core.text import decode
-from .loose import as_dict
 from .near_misses import ARCHIVES, about_archive, about_text, cut_short, not_a_workflow
 from .pictures import TooLarge, picture_kind, stored_texts
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
 
+from ..core.json_values import as_list
 from .definitions import Definition, Input
 from .graph import SavedNode
-from .loose import as_list
 
 
 @dataclass

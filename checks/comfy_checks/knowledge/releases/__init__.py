@@ -23,7 +23,7 @@ DOCUMENTED = (
 )
 
 
-def _read(name: str) -> Any:
+def read_record(name: str) -> Any:
     return json.loads(packed_text(__package__, f"recorded/{name}.json"))
 
 
@@ -34,7 +34,7 @@ def recorded(release: str) -> Facts:
         raise InputError(
             _("No facts are recorded for {release}. Choose from: {known}", release=release, known=known)
         )
-    return build(Facts, _read(release))
+    return build(Facts, read_record(release))
 
 
 def recorded_or_newest(release: str) -> Facts:
@@ -43,13 +43,13 @@ def recorded_or_newest(release: str) -> Facts:
 
 @functools.cache
 def flag_history() -> dict[str, Any]:
-    """`versions`: every version that was read. `flags`: each flag's `first` and `last` among them."""
-    history: dict[str, Any] = _read("flag-history")
+    """Give the history of the launch flags. `versions`: every version that was read. `flags`: each flag's `first` and `last` among them."""
+    history: dict[str, Any] = read_record("flag-history")
     return history
 
 
 def unverified(version: str) -> str | None:
-    """A note for a release that the handbook was not run against."""
+    """Give a note for a release that the handbook was not run against."""
     if version in DOCUMENTED:
         return None
     if numbers(version) > numbers(DOCUMENTED[-1]):

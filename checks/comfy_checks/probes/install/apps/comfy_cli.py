@@ -1,7 +1,8 @@
-"""comfy-cli."""
+"""The workspaces that comfy-cli lists in its config.ini."""
 
 from __future__ import annotations
 
+import configparser
 from pathlib import Path
 
 from ...system.command_line import split_windows
@@ -10,13 +11,9 @@ from .settings import ManagedInstall, path_in, settings_text
 
 def listed(settings: Path) -> list[ManagedInstall]:
     source = settings / "comfy-cli/config.ini"
-    if not (text := settings_text(source)):
-        return []
-    import configparser
-
     config = configparser.ConfigParser(interpolation=None)
     try:
-        config.read_string(text)
+        config.read_string(settings_text(source))
     except configparser.Error:
         return []
     values = dict(config.defaults())

@@ -7,16 +7,15 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ....core.json_values import as_dict, as_text, dicts
 from .settings import (
     ManagedInstall,
     home,
     local_data,
     path_in,
     read_json,
-    records,
     settings_folders,
     settings_text,
-    shaped,
     variables,
 )
 
@@ -33,16 +32,18 @@ def listed(settings: Path) -> list[ManagedInstall]:
     found = [
         _install(record, folder, source)
         for source in sorted(settings.glob("[Cc]omfy*/installations.json"))
-        for record in sorted(
-            records(read_json(source, list)), key=lambda r: -shaped(r.get("lastLaunchedAt"), int)
-        )
+        for record in sorted(dicts(read_json(source)), key=_last_started, reverse=True)
         if (folder := path_in(record, "installPath")) and record.get("sourceId") not in _NOT_STARTED
     ]
     return found + _legacy(settings)
 
 
+def _last_started(record: dict[str, Any]) -> int:
+    return time if isinstance(time := record.get("lastLaunchedAt"), int) else 0
+
+
 def _install(record: dict[str, Any], folder: Path, source: Path) -> ManagedInstall:
-    kind, typed = shaped(record.get("sourceId"), str), record.get("launchArgs")
+    kind, typed = as_text(record.get("sourceId")), record.get("launchArgs")
     args = _split(typed if isinstance(typed, str) else _DEFAULT_FLAGS.get(kind, ""))
     app = ManagedInstall(
         "desktop", folder, source, env=variables(record.get("envVars")), logs=folder / "logs"
@@ -70,7 +71,7 @@ def _storage_folder(name: str, record: dict[str, Any], folder: Path, source: Pat
     if next((on for on in switches if isinstance(on, bool)), True):
         # On Linux, the settings and the list of installs are in different folders.
         files = (settings / source.parent.name / "settings.json" for settings in settings_folders())
-        places = [path_in(read_json(file, dict), f"{name}Dir") for file in files]
+        places = [path_in(read_json(file), f"{name}Dir") for file in files]
         defaults = (folder.parent.parent, local_data() / "Comfy-Desktop", home())
         places += [default / "ComfyUI-Shared" / name for default in defaults]
     else:
@@ -112,11 +113,11 @@ def _supported(args: list[str], folder: Path) -> list[str]:
 
 def _legacy(settings: Path) -> list[ManagedInstall]:
     own = settings / "ComfyUI"
-    base = path_in(read_json(own / "config.json", dict), "basePath")
+    base = path_in(read_json(own / "config.json"), "basePath")
     if base is None:
         return []
     source = base / "user/default/comfy.settings.json"
-    flags = shaped(read_json(source, dict).get("Comfy.Server.LaunchArgs"), dict)
+    flags = as_dict(as_dict(read_json(source)).get("Comfy.Server.LaunchArgs"))
     args = [word for name, value in flags.items() for word in (f"--{name}", str(value)) if word]
     programs = [
         local_data() / "Programs" / name / "resources" for name in ("ComfyUI", "@comfyorgcomfyui-electron")

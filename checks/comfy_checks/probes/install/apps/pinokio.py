@@ -19,7 +19,7 @@ _PLAIN_START = r"python3? (?:-\w )*main\.py((?: [^{}$%&|;<>^`'#]*)?)"
 
 
 def listed() -> list[ManagedInstall]:
-    chosen = path_in(read_json(home() / ".pinokio/config.json", dict), "home")
+    chosen = path_in(read_json(home() / ".pinokio/config.json"), "home")
     return at(chosen or Path(os.environ.get("PINOKIO_HOME") or home() / "pinokio"))
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ....core.json_values import as_dict, as_text
 from ....core.text import read_text
 from ....evidence.install import Kind, Unread
 
@@ -59,24 +60,16 @@ def settings_text(path: Path) -> str:
     return (read_text(path) or "") if os.path.isfile(path) else ""  # noqa: PTH113
 
 
-def read_json(path: Path, kind: type) -> Any:
+def read_json(path: Path) -> Any:
+    """Read a file of settings. None if it is missing or damaged."""
     try:
-        return shaped(json.loads(settings_text(path)), kind)
+        return json.loads(settings_text(path))
     except (ValueError, RecursionError):
-        return kind()
+        return None
 
 
-def shaped(value: object, kind: type) -> Any:
-    """The value if it has this type, or else an empty one."""
-    return value if isinstance(value, kind) else kind()
-
-
-def records(value: object) -> list[dict[str, Any]]:
-    return [item for item in shaped(value, list) if isinstance(item, dict)]
-
-
-def path_in(record: dict[str, Any], key: str) -> Path | None:
-    text = shaped(record.get(key), str)
+def path_in(record: object, key: str) -> Path | None:
+    text = as_text(as_dict(record).get(key))
     return Path(text) if text and "\0" not in text else None
 
 
@@ -84,6 +77,6 @@ def variables(pairs: object) -> dict[str, str]:
     """Those that a program can be started with."""
     return {
         name.strip().upper() if os.name == "nt" else name.strip(): value
-        for name, value in shaped(pairs, dict).items()
+        for name, value in as_dict(pairs).items()
         if isinstance(value, str) and name.strip() and "=" not in name and "\0" not in name + value
     }

@@ -6,13 +6,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ....core.json_values import as_dict, as_text, dicts
 from ....evidence.install import Unread
 from ...system.command_line import windows_argv
-from .settings import ManagedInstall, path_in, read_json, records, shaped, variables
+from .settings import ManagedInstall, path_in, read_json, variables
 
 
 def listed(settings: Path) -> list[ManagedInstall]:
-    library = path_in(read_json(settings / "StabilityMatrix/library.json", dict), "LibraryPath")
+    library = path_in(read_json(settings / "StabilityMatrix/library.json"), "LibraryPath")
     return at(library) if library else []
 
 
@@ -22,10 +23,10 @@ def at(folder: Path) -> list[ManagedInstall]:
     if not os.path.isdir(library / "Packages"):  # noqa: PTH112
         return []
     source = library / "settings.json"
-    settings = read_json(source, dict)
+    settings = as_dict(read_json(source))
     found = []
-    for package in records(settings.get("InstalledPackages")):
-        name, inside = shaped(package.get("PackageName"), str), path_in(package, "LibraryPath")
+    for package in dicts(settings.get("InstalledPackages")):
+        name, inside = as_text(package.get("PackageName")), path_in(package, "LibraryPath")
         if not (name.startswith("ComfyUI") and inside):
             continue
         root = library / str(inside).replace("\\", "/")
@@ -37,7 +38,7 @@ def at(folder: Path) -> list[ManagedInstall]:
             and isinstance(options, list)
             and package.get("LaunchCommand") in (None, "main.py")
         ):
-            app.args = windows_argv(" ".join(map(_option, records(options))))
+            app.args = windows_argv(" ".join(map(_option, dicts(options))))
         else:
             app.unread = Unread(str(source), "choice")
         found.append(app)
@@ -46,7 +47,7 @@ def at(folder: Path) -> list[ManagedInstall]:
 
 def _option(option: dict[str, Any]) -> str:
     """A switch's name may hold a value too. The option without a name is what the reader typed."""
-    name, value = shaped(option.get("Name"), str), option.get("OptionValue")
+    name, value = as_text(option.get("Name")), option.get("OptionValue")
     if value is None or isinstance(value, bool):
         return name if value else ""
     text = str(value)
@@ -56,10 +57,8 @@ def _option(option: dict[str, Any]) -> str:
 
 
 def _variables(settings: dict[str, Any]) -> dict[str, str]:
-    pairs = records(settings.get("UserEnvironmentVariablesList"))
-    enabled = {
-        shaped(pair.get("Key"), str): pair.get("Value") for pair in pairs if pair.get("IsEnabled", True)
-    }
+    pairs = dicts(settings.get("UserEnvironmentVariablesList"))
+    enabled = {as_text(pair.get("Key")): pair.get("Value") for pair in pairs if pair.get("IsEnabled", True)}
     env = variables(enabled if pairs else settings.get("EnvironmentVariables"))
     if "PATH" in env:
         env["PATH"] += os.pathsep + os.environ.get("PATH", "")
