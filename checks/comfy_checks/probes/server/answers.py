@@ -13,12 +13,7 @@ from urllib.parse import quote, unquote, urlencode
 from ...core.json_values import as_dict, as_list, as_text, dicts
 from ...core.versions import numbers
 from ...workflows.definitions import Definitions
-<<<<<<< Updated upstream
-from ...workflows.loose import as_dict, as_list, as_text, dicts
 from .client import Server, ServerError
-=======
-from .client import Server, ServerError, exchange
->>>>>>> Stashed changes
 
 _LARGEST_SCRIPT = 16 * 2**20
 # From this release on, a loader refuses a file outside ComfyUI's own folders, as /view always did.
