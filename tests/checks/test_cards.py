@@ -11,6 +11,7 @@ from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.evidence.install import Backend, Failure, Package
 from comfy_checks.evidence.live import Operation
 from comfy_checks.evidence.machine import Gpu, GpuProcess, Host
+from comfy_checks.knowledge.kernels import trials
 from comfy_checks.probes.machine.host import probe_host
 from comfy_checks.probes.python.live import KitchenComparison
 from comfy_checks.repairs.refusal import Refused
@@ -145,7 +146,7 @@ def test_fp4_quantising_is_no_alarm_where_comfyui_never_asks_for_it(arch, status
 def test_the_live_check_leaves_out_all_that_only_fp4_cards_compile():
     refused = {
         name
-        for trial in kernels.trials().values()
+        for trial in trials().values()
         for arch, outcome in trial.targets.items()
         for name, reason in outcome.refused.items()
         if reason == "fp4" or int(arch) >= 89

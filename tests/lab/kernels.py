@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from comfy_checks.analysis import kernels
+from comfy_checks.knowledge import kernels
 
 PROGRAM = Path(__file__).with_name("compile_kernels.py")
 TARGETS = ("75", "86", "89", "90", "120")

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from handbook.releases.frontend import absent_words
-from handbook.releases.nodes import listing, unlisted_nodes, unread_nodes
+from handbook.releases.nodes import unlisted_nodes, unread_nodes
 
 
 def test_words_count_only_in_a_script(tmp_path):
@@ -36,9 +36,3 @@ def test_the_server_shows_what_the_reader_of_the_source_missed(tmp_path):
     modules = {"Plain": "nodes", "Computed": "nodes", "Paid": "comfy_api_nodes.nodes_paid"}
     listed = {name: {"python_module": module} for name, module in modules.items()}
     assert unread_nodes(tmp_path, listed) == ["Computed", "Paid"]
-
-
-def test_the_list_keeps_any_name():
-    names, written = [f'Video "Slice" {number} ' for number in range(10)], {}
-    exec(listing(names, ["Paid"]), written)
-    assert written["NAMES"] == (*names, "Paid")

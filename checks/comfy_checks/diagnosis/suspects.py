@@ -8,7 +8,6 @@ from typing import get_args
 
 from packaging.utils import canonicalize_name
 
-from ..analysis.builds import TORCH_FAMILY
 from ..analysis.dependencies import needed_by_comfyui
 from ..analysis.requirements import Requirement, applicable
 from ..core.articles import Section
@@ -19,6 +18,7 @@ from ..core.text import first_few
 from ..core.versions import numbers
 from ..evidence.changes import Change, Kind
 from ..evidence.snapshot import Snapshot
+from ..knowledge.published import TORCH_FAMILY
 
 _SECTION = Section("after-update", "changes")
 _TITLES: dict[Kind, str] = {

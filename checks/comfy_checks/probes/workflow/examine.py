@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.i18n import _
+from ...core.json_values import as_list, as_text
 from ...core.text import read_text
 from ...evidence.trial import Trial
 from ...evidence.workflow import Workflow
-from ...workflows.loose import as_list, as_text
 from ...workflows.needs import needs
 from ..engine.probe import ProbeContext
 from ..engine.workflow_request import WorkflowRequest

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import yaml
 
+from ...core.json_values import as_dict, as_list
 from ...core.text import read_text
 from ...evidence.workflow import NO_PACKS_FLAG, NODE_LIST_FLAG, MissingNode
 from ...knowledge import core_nodes
-from ...workflows.loose import as_dict, as_list
 
 _NO_API_FLAGS = ("--disable-api-nodes", "--offline", "--disable-partner-nodes")
 

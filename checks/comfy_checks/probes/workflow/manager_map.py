@@ -8,8 +8,8 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from ...core.json_values import as_dict, as_list, as_text
 from ...core.text import read_text
-from ...workflows.loose import as_dict, as_list, as_text
 
 _NAME = "extension-node-map.json"
 _CACHES = ("user/__manager/cache", "user/default/ComfyUI-Manager/cache")

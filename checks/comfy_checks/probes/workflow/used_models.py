@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ...core.json_values import as_text
 from ...evidence.contents import SearchPaths
 from ...evidence.models import MissingModel, Pairing, UsedModel
 from ...evidence.workflow import Workflow
 from ...workflows.flat import Flat, Node, leading_to_outputs
 from ...workflows.inputs import model_inputs, models_named_by
-from ...workflows.loose import as_text
 from ...workflows.origins import model_origins
 from ...workflows.reader import WorkflowFile
 from ...workflows.wiring import connected_outputs, pairs

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ...advice.damage import from_an_index
-from ...analysis.builds import TORCH_FAMILY, torch_index
+from ...analysis.builds import torch_index
 from ...analysis.dependencies import closure
 from ...analysis.requirements import comfyui_requirements
 from ...analysis.variants import variants_of
@@ -16,6 +16,7 @@ from ...core.text import first_few
 from ...core.versions import series
 from ...evidence import required, store
 from ...evidence.snapshot import Snapshot
+from ...knowledge.published import TORCH_FAMILY
 from ...repairs.plan import Examination, Needless, Option, PackageRequest, Plan, Repair
 from ...repairs.refusal import Refused
 

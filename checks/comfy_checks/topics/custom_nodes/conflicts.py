@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ...advice.packages import unmet
-from ...analysis.builds import TORCH_FAMILY
 from ...analysis.dependencies import demands_a_torch
 from ...analysis.requirements import Requirement, comfyui_requirements
 from ...core.i18n import N_, _
@@ -12,6 +11,7 @@ from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import NodePack
 from ...evidence.snapshot import Snapshot
+from ...knowledge.published import TORCH_FAMILY
 from ...logs.patterns import text
 from ...logs.signature import GENERAL, SYMPTOM, Signature, raised_in
 from ..examples import fault, there

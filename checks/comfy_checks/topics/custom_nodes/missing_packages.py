@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from ...advice import damage
 from ...advice.packages import install_beside_torch, install_companions, unmet
 from ...analysis import dependencies
-from ...analysis.builds import TORCH_FAMILY
 from ...analysis.compiled import COMPANIONS, companion_for
 from ...analysis.requirements import Requirement, applicable
 from ...analysis.variants import VARIANTS, installed_variants, one_of_each
@@ -19,6 +18,7 @@ from ...core.text import first_few
 from ...evidence import required
 from ...evidence.contents import NodePack
 from ...evidence.snapshot import Snapshot
+from ...knowledge.published import TORCH_FAMILY
 from ...logs.patterns import text
 from ...logs.signature import GENERAL, SYMPTOM, Signature, raised_in
 from ...repairs.plan import Examination, Needless, Option, PackageRequest, Plan, Repair, by_hand

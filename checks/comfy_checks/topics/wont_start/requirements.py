@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ...advice.damage import comfyui_damaged, damaged, mend
 from ...advice.packages import install_beside_torch, install_companions, pins_return, unmet
-from ...analysis import builds
 from ...analysis.compiled import COMPANIONS
 from ...analysis.dependencies import closure, comfyui_conflicts, comfyui_limits, holding_back, mending
 from ...analysis.requirements import SAME_MODULE, Requirement, applicable, comfyui_requirements
@@ -16,6 +15,7 @@ from ...evidence import required
 from ...evidence.install import Failure, Package
 from ...evidence.snapshot import Snapshot
 from ...knowledge.exit_codes import how_it_ended
+from ...knowledge.published import TORCH_FAMILY
 from ...logs.patterns import comfyui, text
 from ...logs.signature import GENERAL, SYMPTOM, Signature, raised_in
 from ...repairs.plan import Examination, Needless, PackageRequest, Plan, Repair, by_hand
@@ -308,7 +308,7 @@ def _to_install(s: Snapshot) -> list[str]:
             return True
         return requirement.name == "comfy-kitchen" and requirement.wants_older(version)
 
-    behind = [r for r in listed if r.name not in builds.TORCH_FAMILY and unmet(r)]
+    behind = [r for r in listed if r.name not in TORCH_FAMILY and unmet(r)]
     # A package that is about to be replaced will bring its own requirements.
     replaced = closure(s, (requirement.name for requirement in behind))
     indirect = mending(conflict for conflict in comfyui_conflicts(s) if conflict.owner not in replaced)
