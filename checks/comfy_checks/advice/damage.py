@@ -13,7 +13,7 @@ from . import shell
 
 @dataclass
 class Mend:
-    """Remove these, and then install those versions again without their dependencies."""
+    """The packages to remove, and the versions to install again afterwards without their dependencies."""
 
     remove: list[str] = field(default_factory=list)
     install: dict[str, str] = field(default_factory=dict)
@@ -27,7 +27,7 @@ class Mend:
 
 
 def from_an_index(s: Snapshot, name: str) -> bool:
-    """Otherwise its name and version would fetch nothing, or somebody else's package."""
+    """Whether a package came from an index, so that its name and version would fetch the same one again."""
     package = s.python.packages.get(name) if s.python else None
     return package is not None and not package.direct and "+" not in package.version
 
@@ -47,7 +47,7 @@ def doubled(s: Snapshot) -> dict[str, list[str]]:
 
 
 def mend(s: Snapshot, names: list[str]) -> Mend:
-    """Install these afresh, each as the only one of its variants. Those that no index has are left out."""
+    """Plan to reinstall these packages, each as the only one of its variants. Those from no index are left out."""
     found = Mend()
     for variants in dict.fromkeys(map(variants_of, names)):
         versions = {name: version for name in variants if (version := s.version_of(name))}

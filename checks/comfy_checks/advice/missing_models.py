@@ -1,4 +1,4 @@
-"""What to say about a model that ComfyUI does not list, and where a lookalike would have to be moved."""
+"""What to say about a model that ComfyUI does not list, and where to move a file that may be it."""
 
 from __future__ import annotations
 
@@ -136,7 +136,7 @@ def _downloaded_as(name: str, file_name: str) -> bool:
 
 
 def move_for(s: Snapshot, model: MissingModel) -> tuple[Lookalike, PurePath] | None:
-    """The one file that is surely meant and free to move, and its right path.
+    """Find the one file that is surely this model and is free to move, and the path where it belongs.
 
     A file that the loader lists already stays, since other workflows know it by that name.
     """

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from ..analysis.builds import has_nvidia_card, torch_index
+from ..analysis.builds import has_nvidia_card, torch_index, torch_of
 from ..analysis.compiled import companion_for, torch_release
 from ..analysis.requirements import Requirement
 from ..core.i18n import _
@@ -16,7 +16,7 @@ from .torch_builds import install_torch
 
 
 def install_beside_torch(s: Snapshot, *words: str) -> Command:
-    """With the installed torch named, pip stops with an error where it would have replaced it."""
+    """Write a pip command that also pins the installed torch, so that pip fails rather than replace it."""
     torch = s.version_of("torch")
     return shell.pip(s, "install", *words, *([f"torch=={torch.partition('+')[0]}"] if torch else []))
 
@@ -28,15 +28,15 @@ def unmet(s: Snapshot, requirement: Requirement) -> str:
 
 
 def _at_least(name: str, torch: str) -> str:
-    """The indexes also hold ancient releases that accept any torch, and pip would fall back to one."""
+    """Require a torchvision or torchaudio that fits this torch. Otherwise pip falls back to an ancient one."""
     known = record().releases(PYPI, name)
     fitting = [version for version, release in known.items() if release.fits(torch)]
     return f"{name}>={fitting[-1]}" if fitting else name
 
 
 def install_companions(s: Snapshot, names: Sequence[str]) -> list[str]:
-    """torchvision or torchaudio for the installed torch, which stays as it is."""
-    torch = s.python.torch.version if s.python and s.python.torch else ""
+    """Give the steps that install torchvision or torchaudio for the installed torch, which stays as it is."""
+    torch = torch_of(s)
     if (found := torch_release(s)) is None:
         return [
             _("Install {names} from the same place as your torch, with --no-deps.", names=", ".join(names))

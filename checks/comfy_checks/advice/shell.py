@@ -32,12 +32,12 @@ def _interpreter(s: Snapshot) -> str:
 
 
 def python(s: Snapshot, *words: str) -> Command:
-    """Run ComfyUI's own interpreter. A portable install is started with -s, and so is this."""
+    """Write a command for ComfyUI's own interpreter. A portable install is started with -s, and so is this."""
     return command(s, _interpreter(s), *(["-s"] if s.python and s.python.embedded else []), *words)
 
 
 def pip(s: Snapshot, action: str, *words: str) -> Command:
-    """pip for ComfyUI's interpreter, or uv for an environment that was made without pip."""
+    """Write a pip command for ComfyUI's interpreter, or a uv command if its environment has no pip."""
     if s.python and "pip" not in s.python.packages:
         return command(s, "uv", "pip", action, "--python", _interpreter(s), *(w for w in words if w != "-y"))
     return python(s, "-m", "pip", action, *words)
@@ -60,7 +60,7 @@ def args_option(s: Snapshot, flags: list[str]) -> str:
 
 
 def again(s: Snapshot, *words: str) -> Command:
-    """One of this program's commands, for the same install, interpreter and launch flags, without their secrets."""
+    """Write a comfy-checks command for the same install, interpreter and launch flags. Secrets are masked."""
     where = [f"--comfyui={s.install.root}"] if s.install else []
     if s.python and words[0] != "undo" and not s.python.embedded:
         where.append(f"--python={s.python.path}")
@@ -95,7 +95,7 @@ def launcher_line(s: Snapshot, name: str, value: str) -> Command:
 
 
 def unset_variable(s: Snapshot, name: str) -> Command:
-    """Remove a variable from this window."""
+    """Write the command that removes a variable from the reader's terminal window."""
     if s.host.shell == "posix":
         return command(s, "unset", name)
     if s.host.shell == "powershell":

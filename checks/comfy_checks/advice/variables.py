@@ -7,13 +7,13 @@ from ..evidence.snapshot import Snapshot
 from . import shell
 
 
-def _desktop(s: Snapshot) -> bool:
+def _is_desktop(s: Snapshot) -> bool:
     return s.install is not None and s.install.kind == "desktop"
 
 
 def add_variables(s: Snapshot, values: dict[str, str]) -> list[str]:
     """The steps that give ComfyUI these variables at every start."""
-    if _desktop(s):
+    if _is_desktop(s):
         advice = _(
             "In Desktop, add this under Manage, Startup Args, Environment Variables, or else to the "
             "system's environment variables: {variables}",
@@ -25,7 +25,7 @@ def add_variables(s: Snapshot, values: dict[str, str]) -> list[str]:
 
 
 def remove_variables(s: Snapshot, *names: str) -> list[str]:
-    if _desktop(s):
+    if _is_desktop(s):
         advice = _(
             "In Desktop, remove {names} under Manage, Startup Args, Environment Variables, or else from the "
             "system's environment variables. Then quit Desktop and open it again.",

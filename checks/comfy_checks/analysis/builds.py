@@ -1,6 +1,6 @@
-"""Which torch and which Triton belong on a machine, and the commands that install them.
+"""Which torch and which Triton belong on a machine.
 
-No version is worked out from another. Each comes from the record in `published`, or from the install.
+No version is worked out from another. Each comes from `knowledge.published`, or from the install.
 """
 
 from __future__ import annotations
@@ -12,7 +12,6 @@ from packaging.specifiers import SpecifierSet
 from ..core.versions import major, numbers, series
 from ..evidence.snapshot import Snapshot
 from ..knowledge.published import PYPI, TorchSet, record
-from ..knowledge.published import TORCH_FAMILY as TORCH_FAMILY
 
 # The oldest driver for each CUDA major. CUDA 13 also dropped every card before Turing.
 MIN_DRIVER = {11: 450, 12: 525, 13: 580}
@@ -39,7 +38,7 @@ def driver_for(build: str) -> int:
 
 
 def cuda_builds_for(arch: int | None, driver: str | None) -> list[str]:
-    """The builds for a card, best first. A driver too old for all of them rules out none: it has to go anyway."""
+    """List the builds for a card, best first. A driver that is too old for all of them is ignored."""
     for_card = record().builds_for(arch)
     return [build for build in for_card if not driver or major(driver) >= driver_for(build)] or for_card
 
@@ -49,7 +48,7 @@ def torch_index(build: str) -> str:
 
 
 def usable_sets(build: str, system: str, python: str) -> list[TorchSet]:
-    """Those that ComfyUI runs on, newest first."""
+    """List a build's sets of torch, torchvision and torchaudio that ComfyUI runs on, newest first."""
     return [
         one for one in record().sets(build, system, python) if numbers(one.torch) >= numbers(OLDEST_TORCH)
     ]
@@ -90,14 +89,14 @@ def triton_package(s: Snapshot) -> str:
 
 
 def _own_pin(s: Snapshot) -> str:
-    """The Triton in the installed torch's metadata, which pins it for Linux only."""
+    """Find the version of Triton that the installed torch requires. It names one for Linux only."""
     requires = s.python.packages["torch"].requires if s.python and "torch" in s.python.packages else []
     pins = (re.match(r"(?:pytorch-)?triton\s*\(?\s*([=~]=)\s*(\d[\w.+]*)", line) for line in requires)
     return next((pin[1] + pin[2] for pin in pins if pin), "")
 
 
 def triton_series_for(torch: str, system: str, pin: str = "") -> str | None:
-    """The Triton that a torch was released with, whether or not it is published for this system."""
+    """Find the series of Triton that a torch was released with, even if this system has no wheel of it."""
     if system == "windows" and (paired := record().windows_triton.get(series(torch))):
         return paired
     pin = pin or record().triton_pin(torch)
@@ -105,7 +104,7 @@ def triton_series_for(torch: str, system: str, pin: str = "") -> str | None:
 
 
 def triton_requirement_for(torch: str, system: str, python: str, pin: str = "") -> str | None:
-    """None unless that Triton is published for this system and Python."""
+    """Give the requirement for the Triton that fits a torch. None if this system and Python have no wheel."""
     wanted = triton_series_for(torch, system, pin)
     package = _triton_package_for(system)
     there = record().installable(PYPI, package, system, python)
@@ -128,12 +127,12 @@ def triton_requirement(s: Snapshot) -> str | None:
 
 
 def triton_runs_on(version: str, arch: int) -> bool:
-    """Triton never supported GTX 10 cards, and 3.3 dropped Volta, GTX 16 and RTX 20."""
+    """Whether a Triton supports a card. None supported GTX 10, and 3.3 dropped Volta, GTX 16 and RTX 20."""
     return arch >= 80 or (arch >= 70 and numbers(version) < numbers("3.3"))
 
 
 def last_triton_for_card(s: Snapshot) -> bool:
-    """The installed Triton supports this card, and the one that torch expects does not."""
+    """Whether the installed Triton supports this card, and the one that torch expects does not."""
     version, wanted, arch = s.version_of(triton_package(s)), triton_series(s), s.cuda_arch
     if not (version and wanted and arch):
         return False
@@ -141,7 +140,7 @@ def last_triton_for_card(s: Snapshot) -> bool:
 
 
 def triton_to_install(s: Snapshot) -> str | None:
-    """The Triton that fits. Where there is none to change to, the installed one again."""
+    """Choose the Triton for a reinstall: the one that fits torch, or the installed one if there is no better."""
     wanted, version = triton_requirement(s), s.version_of(triton_package(s))
     if version and "+" not in version and (wanted is None or last_triton_for_card(s)):
         return f"{triton_package(s)}=={version}"
@@ -149,6 +148,7 @@ def triton_to_install(s: Snapshot) -> str | None:
 
 
 def rejects_architecture(output: list[str]) -> bool:
+    """Whether a compiler's output says that it does not know this card."""
     return bool(
         re.search(r"not defined for option 'gpu-name'|Unsupported gpu architecture", " ".join(output))
     )

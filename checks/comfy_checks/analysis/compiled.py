@@ -1,4 +1,4 @@
-"""The packages that are compiled against torch, and how to get the right build of each."""
+"""The packages that are compiled against torch: which torch each was built for, and which version fits."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from ..core.versions import major, numbers, series
 from ..evidence.snapshot import Snapshot
 from ..knowledge.published import PYPI, record
-from .builds import TIED_TO_TORCH, torch_index
+from .builds import TIED_TO_TORCH, torch_index, torch_of
 from .requirements import asked_of
 
 COMPANIONS = ("torchvision", "torchaudio")
@@ -19,7 +19,7 @@ def import_job(package: str) -> str:
 
 
 def built_for(s: Snapshot, package: str) -> str | None:
-    """What a package was built for, if that is not this torch. Patch releases do not count."""
+    """Say what a package was built for, if that is not this torch. Patch releases do not count."""
     torch = s.python.torch if s.python else None
     if torch is None or not major(torch.version):
         return None
@@ -45,7 +45,7 @@ def built_for(s: Snapshot, package: str) -> str | None:
 
 def torch_release(s: Snapshot) -> tuple[str, str | None] | None:
     """The installed torch's version and build, if the record covers builds of its kind."""
-    torch = s.python.torch.version if s.python and s.python.torch else ""
+    torch = torch_of(s)
     found = re.fullmatch(r"(\d+\.\d+\.\d+)(?:\+(cu\d+|cpu))?", torch)
     if found is None or s.vendor not in (None, "nvidia", "apple"):
         return None

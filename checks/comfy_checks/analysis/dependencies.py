@@ -89,7 +89,7 @@ def holding_back(s: Snapshot, wanted: Requirement) -> list[tuple[str, Requiremen
 
 
 def closure(s: Snapshot, names: Iterable[str]) -> set[str]:
-    """These packages and all that they need, as far as the installed ones tell."""
+    """Give these packages and everything that they depend on, by the installed packages' metadata."""
     found: set[str] = set()
     waiting = list(names)
     while waiting:
@@ -108,13 +108,13 @@ def needed_by_packs(s: Snapshot) -> set[str]:
 
 
 def _met(s: Snapshot, wanted: Requirement) -> bool:
-    """Another variant counts, although pip does not know that it has the same module."""
+    """Whether a requirement is met. Unlike pip, this accepts another package that has the same module."""
     names = installed_variants(s, wanted.name) or [SAME_MODULE.get(wanted.name, "")]
     return any((version := s.version_of(name)) and wanted.accepts(version) for name in names)
 
 
 def _has_its_own_check(s: Snapshot, conflict: Conflict) -> bool:
-    """The builds of torch, Triton and the compiled packages are judged by more than their metadata."""
+    """Whether another check judges this conflict better, as for torch, Triton and the compiled packages."""
     name = conflict.wanted.name
     if name == "numpy" and conflict.installed and conflict.owner in s.numpy_bound:
         version = conflict.installed if conflict.owner == "numba" else str(major(conflict.installed))
@@ -137,13 +137,13 @@ def conflicts(s: Snapshot) -> list[Conflict]:
 
 
 def comfyui_conflicts(s: Snapshot) -> list[Conflict]:
-    """Those that ComfyUI's own packages suffer, the ones that are sure to stop it first."""
+    """List the conflicts of the packages that ComfyUI needs. Those that are sure to stop it come first."""
     own = needed_by_comfyui(s)
     return sorted((c for c in conflicts(s) if c.owner in own), key=lambda c: not c.enforced)
 
 
 def mending(conflicts: Iterable[Conflict]) -> list[str]:
-    """The requirements that end these conflicts, as far as that leaves torch alone."""
+    """List the requirements to install to end these conflicts, other than torch and its companions."""
     return list(dict.fromkeys(str(c.wanted) for c in conflicts if c.wanted.name not in TORCH_FAMILY))
 
 
@@ -161,7 +161,7 @@ def comfyui_limits(s: Snapshot, requested: Iterable[str]) -> list[str]:
 
 
 def failed_imports(s: Snapshot, names: Iterable[str]) -> dict[str, list[str]]:
-    """The errors of those of ComfyUI's requirements that rest on these packages and did not import."""
+    """Give the import errors of ComfyUI's requirements that depend on these packages."""
     below = set(names)
     return {
         name: error

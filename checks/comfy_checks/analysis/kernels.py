@@ -19,7 +19,7 @@ FP4_ONLY = ("quantize_nvfp4", "quantize_mxfp8", "scaled_mm_nvfp4")
 
 
 def post_number(version: str) -> int:
-    """triton-windows counts its builds across all series, and a change reaches them all with one number."""
+    """Give the N of a version's ".postN". triton-windows numbers its builds across all its series."""
     found = re.search(r"\.post(\d+)", version)
     return int(found[1]) if found else 0
 
@@ -49,7 +49,7 @@ def first_good_post(arch: int) -> int | None:
 
 
 def crashing_here(s: Snapshot) -> list[str] | None:
-    """For this card and the installed Triton, or the one that would be installed."""
+    """List the operations that do not compile on this card, with the installed Triton or else the newest."""
     package = triton_package(s)
     return crashing(package, s.version_of(package), s.cuda_arch) if s.cuda_arch else None
 
@@ -71,7 +71,7 @@ def triton_backend_asked(s: Snapshot) -> bool:
 
 
 def triton_flag_crashes(s: Snapshot) -> bool:
-    """Judged without importing anything, so that it also serves for flags that are only being tried out."""
+    """Whether --enable-triton-backend would crash this ComfyUI. It needs only the snapshot, not a live test."""
     return bool(
         triton_backend_asked(s)
         and not s.on_cpu

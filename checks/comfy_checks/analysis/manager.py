@@ -16,5 +16,5 @@ def built_in(s: Snapshot) -> bool:
 
 
 def node_packs(s: Snapshot) -> list[str]:
-    """By their folders' names, as the built-in Manager recognises them."""
+    """List the node packs that are a copy of the Manager. Like the built-in one, this goes by their names."""
     return [pack.name for pack in s.nodes or [] if pack.has_init and PACKAGE in pack.name.lower()]

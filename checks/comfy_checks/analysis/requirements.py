@@ -75,11 +75,11 @@ class Requirement:
         return _edges(self.specifier)[1]
 
     def accepts(self, version: str) -> bool:
-        """As pip judges it. What cannot be compared is accepted."""
+        """Whether pip would accept this version. One that cannot be compared is accepted."""
         return not self.specifier or _accepts(self.specifier, version)
 
     def excludes(self, other: Requirement) -> bool:
-        """No version suits both."""
+        """Whether no version suits both requirements."""
         pairs = ((self.lowest, other.highest), (other.lowest, self.highest))
         return any(low and high and low > high for low, high in pairs)
 
@@ -129,7 +129,7 @@ def _edges(specifier: str) -> tuple[Edge | None, Edge | None]:
 
 
 def applicable(s: Snapshot, lines: Iterable[str]) -> Iterator[Requirement]:
-    """The lines whose markers hold on the examined machine."""
+    """Parse requirement lines, and keep those whose markers hold on the examined machine."""
     version = s.python.version if s.python else "3"
     return filter(None, (_applying(line, s.host.system, version) for line in lines))
 

@@ -26,7 +26,7 @@ VARIANTS: dict[str, tuple[str, ...]] = {"cv2": _OPENCV, "onnxruntime": _ONNXRUNT
 
 
 def variants_of(name: str) -> tuple[str, ...]:
-    """The package itself is among them."""
+    """List the packages that install the same module as this one, including itself."""
     return next((names for names in VARIANTS.values() if name in names), (name,))
 
 
@@ -47,12 +47,12 @@ def best_variant(s: Snapshot, names: Collection[str]) -> str:
 
 
 def shared_version(name: str, versions: Mapping[str, str]) -> str:
-    """Its own version if it has one. OpenCV's variants are released together, so the oldest of theirs serves."""
+    """Choose a variant's version: its own, or else the oldest of the others, which are released with it."""
     return versions.get(name) or min(versions.values(), key=lambda version: numbers(version, 4))
 
 
 def one_of_each(s: Snapshot, chosen: Mapping[str, str]) -> dict[str, str]:
-    """The versions that pip chose, without a second variant of anything."""
+    """Reduce the packages that pip chose, so that no second variant of anything is installed."""
     kept = {}
     for variants in dict.fromkeys(map(variants_of, chosen)):
         offered = {name: chosen[name] for name in variants if name in chosen}

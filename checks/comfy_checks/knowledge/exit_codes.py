@@ -32,7 +32,7 @@ _SIGNALS = {
 
 
 def is_crash(code: int | None) -> bool:
-    """4294967295 is only -1, which is how ptxas.exe rejects its input."""
+    """Whether an exit code means a crash. 4294967295 does not: it is the -1 with which ptxas.exe rejects input."""
     return code is not None and (code < 0 or 0xC0000000 <= code < 0xD0000000)
 
 

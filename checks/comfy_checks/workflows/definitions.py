@@ -99,7 +99,7 @@ def _inputs(groups: dict[str, Any], order: dict[str, Any], prefix: str = "") -> 
 
 
 class Definitions:
-    """Each is read when it is first asked for, since a workflow uses few of them."""
+    """A server's node definitions. Each is parsed when it is first asked for, since a workflow uses few."""
 
     def __init__(self, object_info: dict[str, Any]) -> None:
         self._info = object_info
@@ -123,6 +123,6 @@ class Definitions:
 
     @functools.cached_property
     def link_types(self) -> set[str]:
-        """What some node puts out."""
+        """The types that some node has as an output."""
         outputs = (as_list(as_dict(info).get("output")) for info in self._info.values())
         return {_type_name(kind) for kinds in outputs for kind in kinds}

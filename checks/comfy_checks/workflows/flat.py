@@ -15,7 +15,7 @@ _BROADCASTERS = ("Anything Everywhere", "Prompts Everywhere", "Seed Everywhere")
 
 
 class Link(NamedTuple):
-    """`node` may be absent from the workflow, if the link could not be followed."""
+    """The output that feeds an input. `node` is absent from the workflow if the link could not be followed."""
 
     node: str
     slot: int
@@ -38,17 +38,17 @@ class Node:
 
     @property
     def pack(self) -> str | None:
-        """None for one of ComfyUI's own nodes, and for one that the server does not know."""
+        """The node pack that provides it. None for one of ComfyUI's own nodes, and for an unknown one."""
         return self.definition.pack if self.definition else None
 
     @property
     def may_be_output(self) -> bool:
-        """A node that the server does not know might be one, unless it is known to only carry a link."""
+        """Whether it may be an output node. An unknown node may, unless it only carries a link."""
         return self.definition.is_output if self.definition else self.type not in (*PASSING, "GetNode")
 
     @property
     def broadcasts(self) -> bool:
-        """In the server's own form, those links have already been made."""
+        """Whether it will feed other nodes' open inputs. In the server's own form, it already has."""
         return self.type.startswith(_BROADCASTERS) and self.open is not None
 
 

@@ -134,7 +134,7 @@ class _Flattener:
         return self.promoted[scope.graph]
 
     def _take_values(self, scope: _Scope, host: SavedNode) -> None:
-        """Older pages list an instance's widgets as `proxyWidgets`; newer ones go by the order of its inputs."""
+        """Give a subgraph its instance's values: by `proxyWidgets` from older pages, or else in the inputs' order."""
         saved, promoted = as_list(host.values), self._promoted(scope)
         scope.given = promoted | dict(zip(promoted, saved, strict=False))
         for proxy, value in zip(as_list(host.properties.get("proxyWidgets")), saved, strict=False):
@@ -196,7 +196,7 @@ class _Flattener:
         return Link(scope.prefix + id, slot)
 
     def _source(self, step: _Step | _Source) -> _Source:
-        """Each step is taken once, however many links pass through it. A loop of reroutes leads nowhere."""
+        """Follow a link to the node or value that feeds it. Results are kept, and a loop of reroutes gives None."""
         path = []
         while isinstance(step, _Step) and step not in self.sources:
             self.sources[step] = None
@@ -240,7 +240,7 @@ class _Flattener:
 
 
 def flatten(file: WorkflowFile, definitions: Definitions) -> Flat:
-    """Of a picture's two forms, the page opens its own."""
+    """Resolve a workflow into the nodes that run. If a file holds both forms, the page's own is used."""
     if file.graph:
         return _Flattener(file.graph, definitions).flat()
     return from_prompt(file.prompt or {}, definitions)

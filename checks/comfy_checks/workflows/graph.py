@@ -90,7 +90,7 @@ def read_graph(data: dict[str, Any]) -> Graph:
 
 
 def read_subgraphs(data: dict[str, Any]) -> dict[str, Graph]:
-    """By the id that their instances have as their type. A definition may hold further ones."""
+    """Read all subgraphs, nested ones too, by the id that their instances have as their type."""
     found: dict[str, Graph] = {}
     waiting = [data]
     while waiting:

@@ -18,7 +18,7 @@ def _setting(group: dict[str, Any], node: str, side: str, slot: object) -> dict[
 
 
 def _connect_inputs(host: SavedNode, group: dict[str, Any], graph: Graph) -> None:
-    """The group's inputs are its nodes' open ones, in order, under names that the author may have changed."""
+    """Connect a group's inputs to its nodes' open ones, in order. The author may have renamed them."""
     free: list[tuple[str, Socket]] = [
         (as_text(_setting(group, node.id, "input", socket.name).get("name")) or socket.name, socket)
         for node in graph.nodes.values()

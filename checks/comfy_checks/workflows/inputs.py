@@ -64,7 +64,7 @@ def model_inputs(flat: Flat) -> Iterator[tuple[Node, Input, str]]:
 
 
 def _shown(node: Node, value: object) -> str | None:
-    """The value, unless it may be a prompt. Saved values shift when a node gains a widget, so any may be."""
+    """Give a value to show in a report, or None if it may be a prompt. Saved values can shift between widgets."""
     if isinstance(value, int | float):
         return str(value)[:40]
     has_text = node.definition and any(spec.options.get("multiline") for spec in node.definition.inputs)
@@ -91,7 +91,7 @@ def _names_input_file(spec: Input, value: object) -> bool:
 
 
 def _offers_nothing(node: Node, spec: Input) -> bool:
-    """A pack's script may fill a list that the server gives as empty."""
+    """Whether a list of choices stays empty. A pack's script may fill one that the server gives as empty."""
     filled_later = node.pack and not spec.upload
     return spec.choices == [] and not (filled_later or _LENIENT.fullmatch(node.type))
 
@@ -119,8 +119,8 @@ def _given_type(flat: Flat, node: Node, spec: Input) -> str | None:
         # A pack's script may add outputs.
         return None if source.pack else f"#{link.slot}"
     given, taken = ({part.strip() for part in kind.split(",")} for kind in (outputs[link.slot], spec.type))
-    loose = spec.choices is not None or not (given | taken).isdisjoint(ANY_TYPES)
-    return None if loose or given & taken else outputs[link.slot]
+    takes_any = spec.choices is not None or not (given | taken).isdisjoint(ANY_TYPES)
+    return None if takes_any or given & taken else outputs[link.slot]
 
 
 def _lacks(node: Node, spec: Input, definitions: Definitions) -> bool:
@@ -135,7 +135,9 @@ def _lacks(node: Node, spec: Input, definitions: Definitions) -> bool:
     return spec.name in node.open or gained
 
 
-def _of_node(flat: Flat, node: Node, definitions: Definitions, linked_later: bool) -> Iterator[InvalidInput]:
+def _node_faults(
+    flat: Flat, node: Node, definitions: Definitions, linked_later: bool
+) -> Iterator[InvalidInput]:
     assert node.definition
     for spec in inputs_for(node.definition, node.values):
         found = InvalidInput("unlinked", node.id, node.type, spec.name, certain=not node.pack)
@@ -161,7 +163,10 @@ def _of_node(flat: Flat, node: Node, definitions: Definitions, linked_later: boo
 
 
 def invalid_inputs(flat: Flat, definitions: Definitions) -> list[InvalidInput]:
-    """Absent models are left to `model_inputs`. A "file" is only not listed: it may lie in a subfolder."""
+    """Find the inputs that the server would reject, except for absent models, which `model_inputs` finds.
+
+    The fault "file" means only that the server does not list the file. It may still lie in a subfolder.
+    """
     running = leading_to_outputs(flat)
     if not running:
         return [InvalidInput("no-output")]
@@ -171,7 +176,7 @@ def invalid_inputs(flat: Flat, definitions: Definitions) -> list[InvalidInput]:
         fault
         for node in nodes
         if node.definition
-        for fault in _of_node(flat, node, definitions, linked_later)
+        for fault in _node_faults(flat, node, definitions, linked_later)
     ]
     try:
         TopologicalSorter({node.id: [link.node for link in node.links.values()] for node in nodes}).prepare()

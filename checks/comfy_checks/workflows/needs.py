@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from .flat import Flat, Node, leading_to_outputs
 
 
-def _of_node(node: Node, compiling_packs: Collection[str]) -> Iterator[str]:
+def _node_needs(node: Node, compiling_packs: Collection[str]) -> Iterator[str]:
     assert node.definition
     # torch.compile's default backend makes Triton kernels. Its other one, cudagraphs, makes none.
     if "TorchCompile" in node.type and node.values.get("backend", "inductor") == "inductor":
@@ -27,6 +27,6 @@ def needs(flat: Flat, compiling_packs: Collection[str]) -> dict[str, list[str]]:
     found: dict[str, dict[str, None]] = {}
     for node in flat.values():
         if node.definition and node.id in running:
-            for need in _of_node(node, compiling_packs):
+            for need in _node_needs(node, compiling_packs):
                 found.setdefault(need, {})[node.type] = None
     return {need: list(types) for need, types in found.items()}

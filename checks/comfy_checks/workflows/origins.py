@@ -30,7 +30,7 @@ def _matching(pattern: str, value: object) -> str | None:
 
 
 def node_origins(flat: Flat) -> dict[str, NodeOrigin]:
-    """For each type that the server does not know."""
+    """Read which pack and version the workflow names, for each node type that the server does not know."""
     found: dict[str, NodeOrigin] = {}
     for node in flat.values():
         if node.definition is None:
@@ -42,7 +42,7 @@ def node_origins(flat: Flat) -> dict[str, NodeOrigin]:
 
 
 def model_origins(file: WorkflowFile, flat: Flat) -> dict[str, tuple[str, str | None]]:
-    """By a model's name: the key of its folder, and its web address. One with a password in it is dropped."""
+    """Read the folder and web address that the workflow gives each model. An address with a password is dropped."""
     listed = [one for node in flat.values() for one in dicts(node.properties.get("models"))]
     listed += dicts((file.graph or {}).get("models"))
     return {

@@ -94,7 +94,7 @@ def _webp(stream: BinaryIO, limit: int) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _exif(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """ComfyUI writes "name:text" into text tags of the first directory."""
+    """Read the texts in EXIF data. ComfyUI writes "name:text" into text tags of the first directory."""
     order = "<" if data.startswith(b"II") else ">"
     (start,) = struct.unpack_from(f"{order}I", data, 4)
     (count,) = struct.unpack_from(f"{order}H", data, start)

@@ -30,7 +30,7 @@ MediaReader = Callable[[Path, Media], list[bytes]]
 
 @dataclass(frozen=True)
 class WorkflowFile:
-    """At least one of the two forms is there. A picture usually holds both."""
+    """A workflow in one or both of its forms. A picture usually holds both."""
 
     # As the page saves it: nodes with positions, links, subgraphs.
     graph: dict[str, Any] | None = None
@@ -132,7 +132,7 @@ def _parse(data: bytes) -> Any:
 
 
 def _unwrapped(documents: list[Any], key: str) -> list[Any]:
-    """A request to the server, and what some packs save, holds the workflow under a key."""
+    """Add what the documents hold under a key, as a request to the server and some packs' files do."""
     inner = [document.get(key) for document in documents if isinstance(document, dict)]
     return [
         *documents,
@@ -151,7 +151,7 @@ def _is_graph(document: Any) -> bool:
 
 
 def _is_prompt(document: Any) -> bool:
-    """The page exports a node that it does not know without `class_type`."""
+    """Whether this is a workflow in the server's form. A node that the page did not know has no `class_type`."""
     nodes = list(document.values()) if isinstance(document, dict) else []
     return all(isinstance(node, dict) and isinstance(node.get("inputs"), dict) for node in nodes) and any(
         isinstance(node.get("class_type"), str) for node in nodes

@@ -20,7 +20,7 @@ class Widgets:
 
 
 def _positions(spec: Input) -> int:
-    """A seed is followed by its "control after generate", and a combo with that also by a filter."""
+    """Count the values that a widget saves. "Control after generate" adds one, or two to a combo."""
     control = spec.options.get("control_after_generate")
     if spec.type == "INT" and control is None:
         control = spec.name in ("seed", "noise_seed")
@@ -28,7 +28,7 @@ def _positions(spec: Input) -> int:
 
 
 def _without_forced_inputs(definition: Definition, saved: list[Any]) -> list[Any]:
-    """Older pages also saved a value for an input that can only be connected."""
+    """Drop the values that older pages saved for inputs that can only be connected."""
     # For each position that such a page would have saved, whether its value still counts.
     kept = []
     for spec in definition.inputs:
@@ -46,12 +46,12 @@ def inputs_for(definition: Definition, values: dict[str, Any]) -> Iterator[Input
 
 
 def _takes(spec: Input, value: object) -> bool:
-    """The page sends a saved null as it is, but in a list that has entries it chooses the first."""
+    """Whether the page keeps a saved value. It keeps a null for a number and for an empty list."""
     return value is not None or spec.type in ("INT", "FLOAT") or spec.choices == []
 
 
 def widgets_of(node: SavedNode, definition: Definition) -> Widgets:
-    """A widget with no saved value keeps its default, and is left out."""
+    """Name a node's saved values. A widget with no saved value keeps its default, and is left out."""
     if isinstance(node.values, dict):
         return Widgets(dict(node.values))
     saved, widgets = _without_forced_inputs(definition, as_list(node.values)), Widgets()

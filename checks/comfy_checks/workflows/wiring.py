@@ -1,6 +1,6 @@
 """Which text encoder, VAE, LoRA and ControlNet a workflow uses with which diffusion model.
 
-A link is followed only through nodes that are known to leave that question as it is.
+A link is followed only through nodes that are known not to change the model's family.
 """
 
 from __future__ import annotations
@@ -61,7 +61,7 @@ def _core_sources(flat: Flat, node: Node, kind: str) -> list[Node]:
     return [one for one in nodes if one and one.definition and not one.pack]
 
 
-def _of_node(flat: Flat, node: Node) -> Iterator[tuple[Role, str | None, str | None]]:
+def _pairs_at(flat: Flat, node: Node) -> Iterator[tuple[Role, str | None, str | None]]:
     if node.type in _LORA_LOADERS and node.values.get("strength_model") != 0:
         yield "lora", node.id, _loader(flat, node, "MODEL")
     if node.type in _DECODERS:
@@ -84,10 +84,10 @@ def _of_node(flat: Flat, node: Node) -> Iterator[tuple[Role, str | None, str | N
 
 
 def pairs(flat: Flat) -> list[tuple[Role, str, str]]:
-    """Each as a role, the id of the part's loader, and the id of the diffusion model's."""
+    """List what is used with a diffusion model: its role, its loader's id, and the id of the model's loader."""
     running = leading_to_outputs(flat)
     nodes = (n for n in flat.values() if n.id in running and n.definition and not n.pack)
-    found = (pair for node in nodes for pair in _of_node(flat, node))
+    found = (pair for node in nodes for pair in _pairs_at(flat, node))
     return list(dict.fromkeys((role, part, model) for role, part, model in found if part and model))
 
 

@@ -65,7 +65,7 @@ class TorchSet:
 
     @property
     def requirements(self) -> list[str]:
-        """The build is named in each pin, or pip would take the installed one for a match."""
+        """Give the three pins for pip. Each names the build, or pip would keep another build of that version."""
         return [f"{name}=={getattr(self, name)}+{self.build}" for name in TORCH_FAMILY]
 
 
@@ -84,6 +84,8 @@ def _admits(specifier: str, version: str) -> bool:
 
 @dataclass(frozen=True)
 class Record:
+    """Everything that is recorded about the published builds."""
+
     listed: dict[str, Index]
     # Best first.
     builds: dict[str, Build]
@@ -96,7 +98,7 @@ class Record:
     )
 
     def releases(self, index: str, package: str) -> dict[str, Release]:
-        """Newest first. A build that was not listed is taken to serve the same Pythons as PyPI."""
+        """Give a package's releases in an index, newest first. An unlisted index is taken to serve PyPI's Pythons."""
         if (index, package) not in self._merged:
             self._merged[index, package] = self._merge(index, package)
         return self._merged[index, package]
@@ -125,7 +127,7 @@ class Record:
         return [v for v, r in self.installable(index, package, system, python).items() if r.fits(torch)]
 
     def sets(self, build: str, system: str, python: str) -> list[TorchSet]:
-        """Newest first."""
+        """List the versions of torch that can be installed with both companions, newest first."""
         found = []
         for torch in self.installable(build, "torch", system, python):
             vision, audio = (self.companions(build, name, torch, system, python) for name in TORCH_FAMILY[1:])
@@ -144,7 +146,7 @@ class Record:
         return [name for name, (low, high) in cards.items() if arch is None or low <= arch <= high]
 
     def triton_pin(self, torch: str) -> str:
-        """What this torch, or else its newest sibling, requires of Triton. Empty if that is not recorded."""
+        """Find the Triton that this torch requires, or else the newest of its series. Empty if none is recorded."""
         releases = self.releases(PYPI, "torch")
         exact = releases.get(torch.partition("+")[0])
         siblings = [r for version, r in releases.items() if series(version) == series(torch)]

@@ -55,7 +55,7 @@ class Target:
 
     @property
     def parsed_args(self) -> list[str]:
-        """The launch flags, and those that an app puts after them at each start."""
+        """The launch flags, followed by those that an app appends at each start."""
         return [*self.launch.args, *(self._starting_app.last_args if self._starting_app else [])]
 
     @property
@@ -165,7 +165,7 @@ def _passes(launcher: Launcher, running: Running) -> bool:
 def _launcher_in_use(
     launchers: list[Launcher], app: ManagedInstall | None, running: Running | None
 ) -> Launcher | None:
-    """The first, unless an app starts this ComfyUI and the running one did not come from that script."""
+    """Choose the first launcher. If an app starts this ComfyUI, only when the running one has its flags."""
     if not launchers:
         return None
     app_starts_it = app and (app.args or app.base or app.kind in ("stability-matrix", "pinokio"))
@@ -192,7 +192,7 @@ def _launch(
 def locate(
     comfyui: PathLike | None = None, python: PathLike | None = None, args: str | None = None
 ) -> Target:
-    """Raise InputError for a folder or interpreter that was named and is not one."""
+    """Find the install, its interpreter and its flags. Raise InputError for a wrong folder or interpreter."""
     chosen = _given_python(python) if python else None
     launch = Launch() if args is None else Launch(split_flags(args), "--args")
     managed = managed_installs()

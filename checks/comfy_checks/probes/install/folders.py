@@ -57,7 +57,7 @@ def app_of(root: Path, managed: list[ManagedInstall]) -> ManagedInstall | None:
 
 
 def installs_in(folder: Path, managed: list[ManagedInstall], depth: int = 2) -> list[Path]:
-    """Also look into folders named after ComfyUI or its apps: an unpacked archive often adds a level."""
+    """Find the installs at a folder, or in subfolders named after ComfyUI or its apps, as unpacking leaves them."""
     if (found := installs_at(folder, managed)) or depth == 0:
         return found
     return [path for child in _named_children(folder) for path in installs_in(child, managed, depth - 1)]

@@ -103,8 +103,8 @@ def _variables(shell: Shell) -> tuple[dict[str, str | None], list[str]]:
     return env, sorted(unknown)
 
 
-def _joined(path: Path, shell: Shell) -> Launcher:
-    """What holds whichever way the script goes."""
+def _common_to_starts(path: Path, shell: Shell) -> Launcher:
+    """Describe a launcher by what is the same in every way that it can start ComfyUI."""
     starts = shell.starts
     launcher = Launcher(path, starts[0].args, _agreed(start.python for start in starts))
     launcher.env, launcher.unknown = _variables(shell)
@@ -127,7 +127,7 @@ def _joined(path: Path, shell: Shell) -> Launcher:
 
 
 def read_launcher(path: Path, env: Mapping[str, str], text: str | None = None) -> Launcher | None:
-    """None if the script does not start ComfyUI. `text` stands in for what the file holds."""
+    """Work out how a script starts ComfyUI. None if it does not. `text` replaces what the file holds."""
     text = script_text(path) if text is None else text
     if not text or not _CALLS_OR_STARTS.search(text):
         return None
@@ -142,12 +142,12 @@ def read_launcher(path: Path, env: Mapping[str, str], text: str | None = None) -
             line = getattr(error, "line", 0) or shell.line
             return Launcher(path, [], unread=Unread(str(shell.file), "syntax", line or None))
         if shell.starts:
-            return _joined(path, shell)
+            return _common_to_starts(path, shell)
     return None
 
 
 def _starts(launcher: Launcher, root: Path, *, own_folder: bool) -> bool:
-    """A script outside the install's own folders has to name this ComfyUI."""
+    """Whether a launcher starts this ComfyUI. One outside the install's own folders has to name it."""
     if launcher.main and os.path.isfile(launcher.main):  # noqa: PTH113
         return same_file(launcher.main, root / "main.py")
     if own_folder or launcher.main:

@@ -28,7 +28,7 @@ _LOOKS_LIKE_COMFYUI = (
 
 
 def python_in(folder: Path) -> Path | None:
-    """Symbolic links are not resolved: a venv's python links to the base Python, which has other packages."""
+    """Find an environment's Python. Links are not resolved: a venv's leads to a Python with other packages."""
     names = ("python.exe", "Scripts/python.exe", "bin/python", "bin/python3")
     return next((folder / name for name in names if os.path.lexists(folder / name)), None)
 
@@ -38,7 +38,7 @@ def prefix_of(python: Path) -> Path:
 
 
 def kind_of(python: Path | None) -> Kind:
-    """Names are compared in lower case: on Windows, a launcher or a reader may type them in any."""
+    """Tell the kind of install from its Python's folder. Letter case is ignored, as it is on Windows."""
     if python is None:
         return "source"
     prefix = prefix_of(python)
@@ -71,7 +71,7 @@ def python_file(launcher: Launcher) -> Path | None:
 
 
 def _named_by(launcher: Launcher) -> list[Path | None]:
-    """The interpreter that it gives a path to or puts on PATH, and that of the environment which it activates."""
+    """List the Python that a launcher names or puts on PATH, and that of the environment which it activates."""
     found = [python_file(launcher)]
     if launcher.activated:
         conda_envs = [prefix for prefix in _conda_prefixes() if prefix.name == launcher.activated]
@@ -106,7 +106,7 @@ def has_own_python(folder: Path) -> bool:
 def find_pythons(
     root: Path, base: Path, launcher: Launcher | None, app: ManagedInstall | None, in_use: list[Path]
 ) -> list[Path]:
-    """Best first. An environment outside the install counts only if it has ComfyUI's packages."""
+    """List the Pythons that may be ComfyUI's, best first. One outside the install must have its packages."""
     # A venv's process may show as its base Python, which has other packages.
     running = sorted((p for p in in_use if kind_of(p) != "source"), key=lambda p: kind_of(p) != "venv")[:1]
     named = _named_by(launcher) if launcher else []

@@ -8,7 +8,7 @@ _PYTHON_OPTIONS_WITH_VALUE = ("-W", "-X", "--check-hash-based-pycs")
 
 
 def split_windows(line: str) -> list[str]:
-    """Split as a reader means it: double quotes group, and a backslash is an ordinary character."""
+    """Split a line as a person means it: double quotes group, and a backslash is an ordinary character."""
     return [word.replace('"', "") for word in re.findall(r'(?:"[^"]*"?|[^\s"])+', line)]
 
 

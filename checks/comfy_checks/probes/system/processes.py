@@ -27,14 +27,14 @@ def same_file(one: Path | None, other: Path | None) -> bool:
 
 
 def _is_main(script: Path, root: Path) -> bool:
-    """The folders are compared too: a copy of an install can share its files through hard links."""
+    """Whether a script is this install's main.py. Folders are compared too, as a copy may use hard links."""
     return same_file(script, root / "main.py") and same_file(
         *(Path(os.path.realpath(path)).parent for path in (script, root / "main.py"))
     )
 
 
 def _scripts(process: Process) -> list[Path]:
-    """Each main.py on its command line, which may be that of a debugger or a profiler."""
+    """List each main.py on a process's command line, even behind a debugger or a profiler."""
     named = [Path(process.folder or os.devnull, word) for word in process.words or []]
     return [path for path in named if path.name.lower() == "main.py"]
 

@@ -9,7 +9,7 @@ _FILE_NAME = "<examined source>"
 
 
 def parse_source(text: str) -> ast.Module:
-    """An empty module if the code does not parse."""
+    """Parse Python code. Code that does not parse gives an empty module."""
     # Python 3.12 warns of each invalid escape in a string. `catch_warnings` is not safe among threads.
     warnings.filterwarnings("ignore", module=_FILE_NAME)
     try:

@@ -37,7 +37,7 @@ def _registry(path: str, *, user: bool = False) -> dict[str, Any]:
 
 
 def saved_environment() -> dict[str, str]:
-    """What a program started after the next sign-in would get, with %NAME% not yet expanded."""
+    """Read the environment variables that are saved in the registry, with %NAME% not yet expanded."""
     system, user = _registry(_SYSTEM_ENVIRONMENT), _registry("Environment", user=True)
     path = ";".join(str(scope.get("PATH", "")) for scope in (system, user))
     return {name: value for name, value in {**system, **user, "PATH": path}.items() if isinstance(value, str)}

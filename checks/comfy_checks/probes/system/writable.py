@@ -12,7 +12,7 @@ TEMP_VARIABLES = ("TEMP", "TMP") if os.name == "nt" else ("TMPDIR",)
 
 
 def can_create_in(folder: str) -> bool:
-    """Not with tempfile: on Windows it takes a denied folder for a taken name, and tries for hours."""
+    """Whether a file can be made in a folder. tempfile would retry a denied one for hours on Windows."""
     probe = Path(folder, f"comfy-checks-{os.urandom(16).hex()}")
     try:
         probe.touch(exist_ok=False)

@@ -11,7 +11,7 @@ __all__ = ["ManagedInstall", "home", "local_data", "managed_at", "managed_instal
 
 
 def managed_installs() -> list[ManagedInstall]:
-    """Those that are listed in this user's settings."""
+    """List the installs that the apps name in this user's settings."""
     settings = settings_folders()
     return [
         *(install for folder in settings for install in desktop.listed(folder)),
@@ -22,5 +22,5 @@ def managed_installs() -> list[ManagedInstall]:
 
 
 def managed_at(folder: Path) -> list[ManagedInstall]:
-    """Those of an app that keeps its settings in this folder, and so may have been copied from anywhere."""
+    """List the installs of an app whose own folder this is. Such a folder may be unknown to the user's settings."""
     return [*stability_matrix.at(folder), *pinokio.at(folder)]

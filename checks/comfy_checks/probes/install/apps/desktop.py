@@ -88,14 +88,14 @@ def _base_args(base: Path, typed: list[str]) -> list[str]:
 
 
 def _split(line: str) -> list[str]:
-    """Either kind of quote groups, and an empty word is dropped."""
+    """Split launch flags as Desktop does: either kind of quote groups, and an empty word is dropped."""
     quoted = r""""([^"]*)"?|'([^']*)'?"""
     words = (re.sub(quoted, r"\1\2", word[0]) for word in re.finditer(rf"""(?:{quoted}|[^\s"'])+""", line))
     return list(filter(None, words))
 
 
 def _supported(args: list[str], folder: Path) -> list[str]:
-    """Desktop leaves out a flag that this ComfyUI lacks, with one value after it."""
+    """Drop each flag that this ComfyUI lacks, with one value after it, as Desktop does."""
     parser = settings_text(folder / "ComfyUI/comfy/cli_args.py") or settings_text(
         folder / "comfy/cli_args.py"
     )

@@ -24,7 +24,7 @@ def listed() -> list[ManagedInstall]:
 
 
 def at(folder: Path) -> list[ManagedInstall]:
-    """The folder is Pinokio's home, or one of its apps."""
+    """List the installs in Pinokio's home folder, or in the folder of one of its apps."""
     try:
         scripts = [folder / "start.js", *sorted((folder / "api").glob("*/start.js"))]
     except OSError:
@@ -69,6 +69,6 @@ def _chosen(choice: re.Match[str]) -> str:
 
 
 def _gpu() -> str | None:
-    """Pinokio prefers NVIDIA's card to AMD's. Only Windows is asked."""
+    """Name the card's maker as Pinokio does, which prefers NVIDIA to AMD. Known only on Windows."""
     ids = " ".join(windows.display_adapter_ids()).lower()
     return next((name for name, id in {"nvidia": "ven_10de", "amd": "ven_1002"}.items() if id in ids), None)

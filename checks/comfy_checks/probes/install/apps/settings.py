@@ -74,7 +74,7 @@ def path_in(record: object, key: str) -> Path | None:
 
 
 def variables(pairs: object) -> dict[str, str]:
-    """Those that a program can be started with."""
+    """Take environment variables from an app's settings, without those that no program could be given."""
     return {
         name.strip().upper() if os.name == "nt" else name.strip(): value
         for name, value in as_dict(pairs).items()

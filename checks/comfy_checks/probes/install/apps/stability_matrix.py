@@ -18,7 +18,7 @@ def listed(settings: Path) -> list[ManagedInstall]:
 
 
 def at(folder: Path) -> list[ManagedInstall]:
-    """In portable mode, the library is the folder Data beside the program."""
+    """List the installs in a library folder. In portable mode, that is the folder Data beside the program."""
     library = folder / "Data" if os.path.isdir(folder / "Data/Packages") else folder  # noqa: PTH112
     if not os.path.isdir(library / "Packages"):  # noqa: PTH112
         return []
@@ -46,7 +46,7 @@ def at(folder: Path) -> list[ManagedInstall]:
 
 
 def _option(option: dict[str, Any]) -> str:
-    """A switch's name may hold a value too. The option without a name is what the reader typed."""
+    """Write a saved option as command-line text. The one without a name is what the reader typed."""
     name, value = as_text(option.get("Name")), option.get("OptionValue")
     if value is None or isinstance(value, bool):
         return name if value else ""

@@ -52,7 +52,7 @@ class Batch(Shell):
         return distinct(ended)
 
     def _label(self, label: str, after: int) -> int:
-        """cmd searches on from where it is, and then from the top."""
+        """Find the line after a label. cmd searches on from where it is, and then from the top."""
         wanted = re.compile(rf"[\s@]*{re.escape(label)}(?![^\s:+&|<>])", re.I)
         indices = list(range(len(self._lines)))
         for index in indices[after:] + indices[:after]:
@@ -162,7 +162,7 @@ class Batch(Shell):
         return True
 
     def _end_local(self, state: State) -> None:
-        """The working folder is restored with the variables."""
+        """Restore the variables and the working folder that `setlocal` saved."""
         if state.scopes:
             state.values, state.scopes = dict(state.scopes[-1]), state.scopes[:-1]
             self.change_folder("popd", "", state)
@@ -187,7 +187,7 @@ class Batch(Shell):
         return state.ending(None if text.startswith("/") else True)
 
     def _start(self, text: str, state: State, *, called: bool) -> list[State]:
-        """A label, another batch file, or a program."""
+        """Follow a command that names a label, another batch file or a program."""
         first, *args = re.findall(r'(?:"[^"]*"?|[^\s"])+', text)
         name = first.replace('"', "")
         if self.activate(split_windows(text)[:4], state) and "run" not in args[:1]:
@@ -219,7 +219,7 @@ class Batch(Shell):
         return endings
 
     def _visual_studio(self, script: str, state: State) -> list[State]:
-        """Its script is too involved to follow. What matters here is that it puts cl on PATH."""
+        """Put cl on PATH, as Visual Studio's script would. The script itself is too involved to follow."""
         path = state.path(script)
         tools = path.parent.glob("../../Tools/MSVC/*/bin/Hostx64/x64") if path else ()
         if newest := max(tools, default=None):
