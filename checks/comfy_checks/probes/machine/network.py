@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 import urllib.request
 from collections.abc import Mapping
 from typing import Literal
@@ -33,9 +32,8 @@ def _proxy(variable: str | None, serves: _Serves, address: str) -> Proxy:
 
 
 def _system_proxies() -> Mapping[str, str]:
-    if sys.platform == "win32":
-        return dict(urllib.request.getproxies_registry())
-    return {}
+    """Read the proxies that are set in Windows. Elsewhere urllib lacks this function."""
+    return dict(getattr(urllib.request, "getproxies_registry", dict)())
 
 
 def proxies(env: Mapping[str, str]) -> list[Proxy]:
