@@ -1,6 +1,6 @@
 """The log reader's rules and words as JSON, for the box on the site.
 
-The browser repeats the package's control flow, but owns no pattern, limit or sentence.
+The browser repeats the package's control flow, and owns no pattern, limit or sentence but those that tell encodings apart.
 """
 
 from __future__ import annotations
@@ -10,7 +10,6 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from comfy_checks.core import text
 from comfy_checks.core.i18n import N_, _
 from comfy_checks.core.makers import MAKERS
 from comfy_checks.core.steps import Command
@@ -20,7 +19,6 @@ from comfy_checks.logs import (
     incident,
     items,
     lines,
-    parsed,
     patterns,
     prefilter,
     ranking,
@@ -109,8 +107,6 @@ def _rule(rules: RuleSet, rule: Rule) -> list[Any]:
 
 def _rules(rules: RuleSet) -> dict[str, Any]:
     return {
-        **_attributes(text, "BYTE_ORDER_MARKS GBK_CHARACTER EVERYDAY_CHINESE GBK_READ_AS_UTF8"),
-        **_attributes(text, "CHINESE_SHARE DAMAGED_SHARE"),
         **_attributes(source, "SIZE_LIMIT TAIL BLOCK SNIFF LINE_HEAD LINE_TAIL MAGIC BINARY"),
         **_attributes(prefilter, "ESCAPE_ENDINGS ALWAYS_READ CHINESE_BYTES"),
         **_attributes(patterns, "CHINESE"),
@@ -126,7 +122,6 @@ def _rules(rules: RuleSet) -> dict[str, Any]:
             wrapping, "SAMPLE_ROWS SAMPLE_BREAKS NARROWEST WIDEST USUAL_WIDTHS WIDE LINE_START MARK_START"
         ),
         **_attributes(floods, "FLOOD_READ MAX_KINDS PASSING_MARKS"),
-        **_attributes(parsed, "LEADING_STAMP"),
         "UNRECOGNISED": UNRECOGNISED,
         "ANY_ERROR": ANY_ERROR,
         "NEAR": NEAR,

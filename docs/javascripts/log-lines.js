@@ -31,8 +31,7 @@
   }
 
   function parse(raw, rules) {
-    const unstamped = raw.replace(regex(`^(?:${R.LEADING_STAMP})`, ""), "");
-    const whole = decode(unstamped).replace(syntax("noise", "g"), "").replace(syntax("space", "g"), " ");
+    const whole = decode(raw).replace(syntax("noise", "g"), "").replace(syntax("space", "g"), " ");
     const body = whole.replace(syntax("prefix"), "");
     const text = body.split(" ").filter(Boolean).join(" ");
     const frame = syntax("frame").exec(text);

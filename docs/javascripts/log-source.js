@@ -1,10 +1,23 @@
 /* Reading a file as blocks of lines, and decoding them. A part of log-engine.js. */
 (window.ComfyLogParts ??= []).push(function (R, { regex, refusal, count, toBytes, toLatin }) {
-  // core/text.py
+  // The package asks charset-normalizer for the encoding. A browser has nothing like it, so these rules stand in.
+
+  const BYTE_ORDER_MARKS = {
+    "\xff\xfe\0\0": "utf-32le",
+    "\0\0\xfe\xff": "utf-32be",
+    "\xff\xfe": "utf-16le",
+    "\xfe\xff": "utf-16be",
+  };
+  // One character that is not ASCII, as GB 18030 divides the bytes, with the Latin letter before it.
+  const GBK_CHARACTER = /[A-Za-z]?(?:[\x81-\xfe](?:[0-9][\x81-\xfe][0-9]|[\x40-\x7e\x80-\xfe])|[\x80-\xff])/g;
+  // An accented Latin letter and its neighbour also form a valid pair, but a rare one, inside a word.
+  const EVERYDAY_CHINESE = /^(?:[A-Za-z]?[\xa1-\xa9\xb0-\xd7]|[\xd8-\xf7])[\xa1-\xfe]$/;
+  // A few short GBK words are valid UTF-8 too, and then read as letters that hardly any language uses.
+  const GBK_READ_AS_UTF8 = /[\u013f\u0140\u01dd-\u0217\u0220-\u02af\u0340-\u037f]/;
 
   function wideEncoding(head) {
-    for (const [mark, codec] of Object.entries(R.BYTE_ORDER_MARKS)) {
-      if (head.startsWith(mark)) return codec.replace(/-(?=.e$)/, "");
+    for (const [mark, codec] of Object.entries(BYTE_ORDER_MARKS)) {
+      if (head.startsWith(mark)) return codec;
     }
     const zeros = [0, 0];
     for (let i = 0; i < head.length; i++) if (head[i] === "\0") zeros[i % 2]++;
@@ -14,20 +27,22 @@
   }
 
   function chineseShare(raw) {
-    const characters = raw.match(regex(R.GBK_CHARACTER, "g"));
-    return characters.filter((character) => regex(R.EVERYDAY_CHINESE, "").test(character)).length / characters.length;
+    const characters = raw.match(GBK_CHARACTER);
+    return characters.filter((character) => EVERYDAY_CHINESE.test(character)).length / characters.length;
   }
 
-  /* Decodes a line with the codec that narrow_encoding names. */
+  const isRussian = (text) => /[а-яё]{3}/.test(text) && !/[^\0-\x7fА-яЁё«»№–—]|[A-Za-z][А-я]|[А-я][A-Za-z]|[а-я][А-Я]/.test(text);
+  const isJapanese = (text) => /[ぁ-ヿ]{2}/.test(text) && !text.includes("\ufffd");
+
+  /* Decodes one line, given as Latin-1. */
   function decode(raw) {
     if (!/[\x80-\xff]/.test(raw)) return raw;
-    const bytes = toBytes(raw);
-    const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
-    const invalid = count(text, /\ufffd/g) - count(raw, /\xef\xbf\xbd/g);
-    if (!invalid && !regex(R.GBK_READ_AS_UTF8, "").test(text)) return text;
-    const chinese = chineseShare(raw);
-    if (chinese < 1 && invalid <= R.DAMAGED_SHARE * count(text, /[^\0-\x7f]/gu)) return text;
-    return new TextDecoder(chinese >= R.CHINESE_SHARE ? "gb18030" : "windows-1252").decode(bytes);
+    const as = (codec) => new TextDecoder(codec, { ignoreBOM: true }).decode(toBytes(raw));
+    const text = as("utf-8");
+    const valid = count(text, /\ufffd/g) === count(raw, /\xef\xbf\xbd/g);
+    if (valid && !(GBK_READ_AS_UTF8.test(text) && chineseShare(raw) === 1)) return text;
+    const other = [as("shift_jis")].find(isJapanese) ?? ["windows-1251", "ibm866"].map(as).find(isRussian);
+    return other ?? as(chineseShare(raw) >= 0.7 ? "gb18030" : "windows-1252");
   }
 
   // source.py

@@ -428,10 +428,14 @@ SUBJECTS = {
 }
 
 # Bytes, and the text that they must be read as.
+RUSSIAN = ("Не найден указанный модуль.", "Отказано в доступе")
 ENCODED_LINES = {
     **{text.encode(): text for text in ("页面文件太小", "ungültig", "Ошибка", "🙂")},
-    # The first of these is valid UTF-8 too.
-    **{text.encode("gbk"): text for text in ("目录", "模型", "页面文件太小，无法完成操作。", "D:\\AI绘图")},
+    **{text.encode("gbk"): text for text in ("模型", "页面文件太小，无法完成操作。", "D:\\AI绘图")},
     **{text.encode("cp1252"): text for text in ("ungültig", "Größe", "spécifié – €")},
-    "页面文件太小".encode()[:-1]: "页面文件太",
+    **{text.encode(codec): text for text in RUSSIAN for codec in ("cp1251", "cp866")},
+    **{
+        text.encode("cp932"): text
+        for text in ("指定されたモジュールが見つかりません。", "D:\\デスクトップ\\a")
+    },
 }

@@ -6,7 +6,6 @@ from log_cases import UNKNOWN
 from log_samples import GOOD_RUN, HEALTHY, OOM, digest_of, failed_run, recorded
 
 from comfy_checks.diagnosis import log_reading
-from comfy_checks.logs import stacks
 
 
 def first(log):
@@ -71,13 +70,3 @@ def test_an_error_that_later_runs_got_past_is_only_a_warning():
 
 def test_a_log_that_ends_in_a_run_is_not_called_clean():
     assert first(HEALTHY + "got prompt\n").check == "log.run-unfinished"
-
-
-def test_reading_a_stack_in_one_step_changes_nothing(monkeypatch):
-    logs = [recorded(name) for name in RECORDED] + [
-        failed_run(OOM, "comfy/sd.py:decode").replace("绘图", "a b")
-    ]
-    assert sum(bool(stacks._STACK.search(log.encode())) for log in logs) > 5
-    fast = [digest_of(log) for log in logs]
-    monkeypatch.setattr(stacks, "_STACK", stacks.re.compile(b"(?!)"))
-    assert fast == [digest_of(log) for log in logs]

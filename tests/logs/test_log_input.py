@@ -24,9 +24,10 @@ from log_samples import (
 )
 
 from comfy_checks.core.errors import InputError
-from comfy_checks.core.text import decode, printable
+from comfy_checks.core.text import CODE_PAGES, decode, printable
 from comfy_checks.diagnosis import log_reading
-from comfy_checks.logs import parsed, source
+from comfy_checks.logs import source
+from comfy_checks.logs.floods import Floods
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100, database=None)
 any_log = st.sampled_from([log for log, _ in CASES.values()])
@@ -118,11 +119,10 @@ def test_a_message_is_found_wherever_it_is_broken(wrap):
 
 @pytest.mark.parametrize("line", FLOODS)
 def test_a_flood_of_one_kind_of_line_is_hardly_parsed(monkeypatch, line):
-    parsed_lines = []
-    parse = parsed.parse
-    monkeypatch.setattr(parsed, "parse", lambda raw, *rest: parsed_lines.append(raw) or parse(raw, *rest))
+    read, add = [], Floods.add
+    monkeypatch.setattr(Floods, "add", lambda *given: read.append(add(*given)))
     assert verdicts(flooded(line, 5000))[0] == "cuda-oom stopped"
-    assert len(parsed_lines) < 100
+    assert len(read) < 100
 
 
 def test_every_line_of_a_flood_is_counted():
@@ -143,7 +143,23 @@ def test_each_line_has_its_own_encoding():
 @pytest.mark.parametrize(("data", "text"), ENCODED_LINES.items(), ids=range(len(ENCODED_LINES)))
 def test_a_log_and_a_file_are_decoded_alike(data, text):
     assert digest_of(b"KeyError: " + data).hits[0].lines == [f"KeyError: {text}"]
-    assert decode(data).rstrip("\ufffd") == text
+    assert decode(b"KeyError: " + data, CODE_PAGES) == f"KeyError: {text}"
+
+
+@pytest.mark.parametrize(
+    ("code_page", "name"),
+    [
+        ("cp936", "图片"),
+        ("cp936", "目录"),
+        ("cp936", "陈"),
+        ("cp1252", "Créé"),
+        ("cp1251", "Иван"),
+        ("cp949", "그림"),
+    ],
+)
+def test_a_launcher_is_read_in_the_code_page_of_its_windows(code_page, name):
+    text = f"@echo off\ncd /d D:\\{name}\\ComfyUI\npython main.py --lowvram\npause\n"
+    assert [decode(text.encode(codec), (code_page,)) for codec in (code_page, "utf-8")] == [text, text]
 
 
 @pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])

@@ -11,6 +11,7 @@ from log_samples import (
     digest_of,
     failed_import,
     failed_run,
+    failed_start,
     recorded,
     report,
     verdicts,
@@ -18,12 +19,20 @@ from log_samples import (
 
 from comfy_checks.diagnosis import log_reading
 from comfy_checks.evidence.log import LogDigest, LogHit
+from comfy_checks.logs.signature import NEAR
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_hits_and_their_order(name):
     log, wanted = CASES[name]
     assert verdicts(log) == wanted
+
+
+@pytest.mark.parametrize(("distance", "outcome"), [(NEAR // 2, "stopped"), (NEAR * 2, "survived")])
+def test_a_known_error_is_taken_for_the_cause_of_an_unknown_one_only_nearby(distance, outcome):
+    between = "Loading something\n" * distance
+    log = f"{BANNER}RuntimeError: Cannot find ptxas.exe\n{between}{failed_start('KeyError: 7')}"
+    assert [hit.outcome for hit in digest_of(log).hits if hit.problem == "ptxas-missing"] == [outcome]
 
 
 @functools.cache

@@ -10,7 +10,6 @@ from log_samples import MADE_UP_LOG, digest_of
 
 from comfy_checks import logs
 from comfy_checks.core.articles import ARTICLE_OF, ARTICLES
-from comfy_checks.logs import blame, incident, search
 from comfy_checks.logs.lines import parse
 from comfy_checks.logs.patterns import regex
 from comfy_checks.logs.prefilter import SHAPE, Prefilter
@@ -92,25 +91,3 @@ def test_a_made_up_rule_set_decides_everything(made_up_rules):
     assert [finding.subjects for finding in findings] == [(), (), ("scones",), ("milk",), ("eggs",)]
     assert "It was under the grill." in findings[1].evidence
     assert findings[1].commands == ()
-
-
-@pytest.mark.parametrize(
-    ("source", "pieces"),
-    [
-        (r"\nin (?:run|start)|Loaders?\.py", (("\nin ",), ("loader", ".py"))),
-        (r"^(?![|(])a{2}\w+[\]|]end\\", (("end\\",),)),
-        ("(?:one|two)|three", ((), ("three",))),
-    ],
-)
-def test_the_text_that_an_expression_requires(source, pieces):
-    assert search.required_text(source) == pieces
-
-
-def test_looking_for_required_text_first_changes_nothing(monkeypatch):
-    samples = [sample for s in RULES.signatures for sample in s.samples[:2]]
-    fast = [digest_of(sample) for sample in samples]
-    monkeypatch.setattr(search, "_required", lambda source: (("", ()),))
-    monkeypatch.setattr(search, "_shared_text", lambda sources: ("",))
-    for cached in (incident.fits, incident._by_structure, incident._read_frames, blame._owner):
-        cached.cache_clear()
-    assert fast == [digest_of(sample) for sample in samples]

@@ -10,10 +10,12 @@ import sys
 import pytest
 
 from comfy_checks.probes.system import process_list, processes
+from comfy_checks.repairs.journal import Journal
 from comfy_checks.repairs.lock import exclusive
 
-from . import crashes
+from . import crashes, wheels
 from .disks import filled, small_disk
+from .scratch import TRITON
 
 UNLOCK = ("kitchen-unlock", "--force")
 
@@ -187,6 +189,40 @@ def test_another_comfyui_on_the_same_python_stops_only_a_change_of_packages(make
     with started(other):
         assert processes.comfyui_process(install.root, install.python) is None
         assert processes.comfyui_process(install.root, install.python, packages=True)
+
+
+def after_the_plan(monkeypatch, action):
+    """Do this when the repair has been planned, and is about to prepare its files."""
+    open_stage = Journal.open_stage
+    monkeypatch.setattr(Journal, "open_stage", lambda journal: (action(), open_stage(journal))[1])
+
+
+def test_a_file_that_is_edited_after_the_plan_is_left_alone(make, monkeypatch):
+    install = make()
+    edited = install.gate.read_bytes() + b"# mine\n"
+    after_the_plan(monkeypatch, lambda: install.gate.write_bytes(edited))
+    assert "has just changed" in install.apply(*UNLOCK, expect="refused")["summary"]
+    assert install.gate.read_bytes() == edited
+
+
+def test_a_comfyui_that_is_started_after_the_plan_stops_the_repair(make, monkeypatch):
+    install = make()
+    before = install.gate.read_bytes()
+    with contextlib.ExitStack() as running:
+        after_the_plan(monkeypatch, lambda: running.enter_context(started(install)))
+        assert "ComfyUI is running" in install.apply(*UNLOCK, expect="refused")["summary"]
+    assert install.gate.read_bytes() == before
+
+
+@pytest.mark.slow
+def test_packages_are_not_changed_under_another_comfyui_on_the_same_python(make, shelf, tmp_path):
+    wheels.publish(wheels.triton("3.5.1", TRITON), shelf)
+    install = make(wheels.torch("2.9.1+cu130"), wheels.kitchen(), wheels.triton("3.6.0", TRITON))
+    other = make(folder=tmp_path / "other")
+    other.python, before = install.python, install.tree()
+    with started(other):
+        assert "ComfyUI is running" in install.apply("triton", expect="refused")["summary"]
+    assert install.tree() == before
 
 
 @pytest.mark.skipif(not (shutil.which("ps") and shutil.which("lsof")), reason="needs ps and lsof")

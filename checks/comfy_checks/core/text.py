@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import codecs
+import ctypes
 import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from .i18n import _
 from .secrets import remove_secrets
@@ -16,74 +19,38 @@ _ESCAPES = re.compile(
 )
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
-# Encodings are told apart by the tables below, which the site's log reader is given too.
-# Bytes are read as Latin-1 to be matched against them.
-BYTE_ORDER_MARKS = {
-    "\xff\xfe\0\0": "utf-32-le",
-    "\0\0\xfe\xff": "utf-32-be",
-    "\xff\xfe": "utf-16-le",
-    "\xfe\xff": "utf-16-be",
-}
-# One character that is not ASCII, as GB 18030 divides the bytes, with the Latin letter before it.
-GBK_CHARACTER = r"[A-Za-z]?(?:[\x81-\xfe](?:[0-9][\x81-\xfe][0-9]|[\x40-\x7e\x80-\xfe])|[\x80-\xff])"
-# Such a character that is everyday Chinese. An accented Latin letter and its neighbour also form a
-# valid pair, but a rare one, inside a word.
-EVERYDAY_CHINESE = r"^(?:[A-Za-z]?[\xa1-\xa9\xb0-\xd7]|[\xd8-\xf7])[\xa1-\xfe]$"
-# Text that is not UTF-8 is GBK if at least this share of its non-ASCII characters is everyday Chinese.
-CHINESE_SHARE = 0.7
-# Text is UTF-8 that was cut or damaged if at most this share of its non-ASCII characters is invalid.
-DAMAGED_SHARE = 0.25
-# A few short GBK words are valid UTF-8 too, and then read as letters that hardly any language uses.
-GBK_READ_AS_UTF8 = r"[\u013f\u0140\u01dd-\u0217\u0220-\u02af\u0340-\u037f]"
-_gbk_characters = re.compile(GBK_CHARACTER).findall
-_is_everyday_chinese = re.compile(EVERYDAY_CHINESE).match
-_looks_like_gbk = re.compile(GBK_READ_AS_UTF8).search
+_ACP = ctypes.windll.kernel32.GetACP() if sys.platform == "win32" else 65001
+_OWN_CODE_PAGE = () if _ACP == 65001 else (f"cp{_ACP}",)
+# For text that may come from any machine: Chinese, Japanese, Western and Russian Windows, and the Russian console.
+CODE_PAGES = ("gb18030", "cp932", "cp1252", "cp1251", "cp866", *_OWN_CODE_PAGE)
+# Windows saves and reads its own files in one code page.
+LOCAL_CODE_PAGES = _OWN_CODE_PAGE or CODE_PAGES
+
+
+def guess_encoding(data: bytes, code_pages: Sequence[str] = LOCAL_CODE_PAGES) -> str:
+    """Name the codec of these bytes: a form of Unicode, or one of the code pages. UTF-8 if none fits."""
+    likely = [
+        "utf_8",
+        *(["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if b"\0" in data[:256] else code_pages),
+    ]
+    # With "ascii" listed, the library settles for any tidy UTF-8. Some short GBK words are valid UTF-8 too.
+    likely += [] if code_pages == ("cp936",) else ["ascii"]
+    # If it judged languages, the English around a Chinese word would speak for cp1252.
+    best = from_bytes(data, cp_isolation=likely, language_threshold=1.0, preemptive_behaviour=False).best()
+    codec = "utf-8" if best is None else codecs.lookup(best.encoding).name
+    return "utf-8-sig" if codec == "utf-8" and data.startswith(codecs.BOM_UTF8) else codec
 
 
 def wide_encoding(head: bytes) -> str | None:
     """Name the UTF-16 or UTF-32 codec for a file that starts with these bytes, if it is one."""
-    for mark, codec in BYTE_ORDER_MARKS.items():
-        if head.startswith(mark.encode("latin-1")):
-            # The codec without a byte order in its name reads the mark and drops it.
-            return codec.rpartition("-")[0]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 and min(even, odd) * 8 < max(even, odd):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
+    codec = guess_encoding(head)
+    return codec if codec.startswith(("utf-16", "utf-32")) else None
 
 
-def _chinese_share(data: bytes) -> float:
-    characters = _gbk_characters(data.decode("latin-1"))
-    return len(list(filter(_is_everyday_chinese, characters))) / len(characters)
-
-
-def narrow_encoding(data: bytes, code_page: str = "cp1252") -> str:
-    """Name the codec of a file or a line that is not UTF-16 or UTF-32: UTF-8, GBK, or else `code_page`."""
-    if data.isascii():
-        return "utf-8"
-    text = data.decode("utf-8", "replace")
-    invalid = text.count("\ufffd") - data.count("\ufffd".encode())
-    if not invalid and not _looks_like_gbk(text):
-        return "utf-8"
-    chinese = _chinese_share(data)
-    if chinese < 1 and invalid <= DAMAGED_SHARE * (len(text) - len(text.encode("ascii", "ignore"))):
-        return "utf-8"
-    return "gb18030" if chinese >= CHINESE_SHARE else code_page
-
-
-def guess_encoding(data: bytes) -> str:
-    """Name the codec of a whole file: Unicode in any form, GBK, or the Windows code page."""
-    if wide := wide_encoding(data[:4096]):
-        return wide
-    if data.startswith(codecs.BOM_UTF8):
-        return "utf-8-sig"
-    return narrow_encoding(data, "mbcs" if sys.platform == "win32" else "cp1252")
-
-
-def decode(data: bytes) -> str:
+def decode(data: bytes, code_pages: Sequence[str] = LOCAL_CODE_PAGES) -> str:
     """Decode a file or a program's output, with every line ending as a newline."""
-    text = data.decode(guess_encoding(data), "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    text = data.decode(guess_encoding(data, code_pages), "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str | None:
@@ -110,6 +77,7 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
+    """Like `printable`, with a space for each newline and tab."""
     return printable(text).replace("\n", " ").replace("\t", " ")
 
 

@@ -19,7 +19,6 @@ from typing import Literal, get_args
 from ..core.errors import InputError
 from ..core.i18n import _
 from ..core.records import build
-from ..core.text import read_text
 from .install import Install
 
 FORMAT = 3
@@ -93,7 +92,7 @@ class Entry:
 
     def read(self) -> Record:
         try:
-            data = json.loads(read_text(self.file) or "")
+            data = json.loads(self.file.read_bytes())
             if data["format"] > FORMAT:
                 raise InputError(_("{path} was written by a newer comfy-checks. Update it.", path=self.file))
             if data["format"] == 1:
@@ -106,7 +105,7 @@ class Entry:
             if {part.name for part in dataclasses.fields(Record)} - set(data):
                 raise ValueError
             return build(Record, data)
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(
                 _("{path} is damaged. The replaced files are in the folder backup beside it.", path=self.file)
             ) from error

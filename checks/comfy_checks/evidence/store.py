@@ -9,15 +9,14 @@ from ..core.errors import InputError
 from ..core.files import write_new
 from ..core.i18n import _
 from ..core.records import build
-from ..core.text import decode
+from ..core.text import CODE_PAGES, decode
+from .redact import snapshot_data
 from .snapshot import FORMAT, Snapshot
 
 _SIZE_LIMIT = 32 * 2**20
 
 
 def dumps(snapshot: Snapshot) -> str:
-    from .redact import snapshot_data
-
     return json.dumps(snapshot_data(snapshot), indent=1, ensure_ascii=False) + "\n"
 
 
@@ -29,7 +28,7 @@ def save(snapshot: Snapshot, path: Path) -> Path:
 def load(path: Path) -> Snapshot:
     try:
         with path.open("rb") as stream:
-            data = json.loads(decode(stream.read(_SIZE_LIMIT)))
+            data = json.loads(decode(stream.read(_SIZE_LIMIT), CODE_PAGES))
     except OSError as error:
         raise InputError(_("Cannot read {path}: {reason}", path=path, reason=error.strerror)) from error
     except (ValueError, RecursionError) as error:

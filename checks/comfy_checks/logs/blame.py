@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Reversible
+from collections.abc import Sequence
 
 from .patterns import regex
 from .rules import Owners
-from .search import Context
 
 
-@functools.lru_cache(maxsize=1024)
 def _owner(owners: Owners, frame: str) -> tuple[str, str]:
     """Whose file this is, and the name of the pack or library."""
-    context = Context(frame)
     for kind, source in (("pack", owners.pack), ("library", owners.library)):
-        if context.has(source) and (match := regex(source).search(frame)):
+        if match := regex(source).search(frame):
             return kind, match[match.lastindex or 0]
     if regex(owners.python).search(frame):
         return "python", ""
-    return "executor" if context.has(owners.executor) else "comfyui", ""
+    return "executor" if regex(owners.executor).search(frame) else "comfyui", ""
 
 
-def blame(owners: Owners, frames: Reversible[str], joined: Context) -> tuple[str, str]:
+def blame(owners: Owners, frames: Sequence[str]) -> tuple[str, str]:
     """The lines that `Signature` describes for the context, and the pack that is nearest to the error."""
-    has_pack = joined.has(owners.pack)
+    has_pack = any(map(regex(owners.pack).search, frames))
     last = caller = pack = stands_in = ""
     for frame in reversed(frames):
         kind, name = _owner(owners, frame)

@@ -48,13 +48,13 @@ class Floods:
 
     def add(self, shape: str, rules: tuple[Rule, ...], line: Line, event: Event | None) -> None:
         """Note a line that was read, and the event that it gave."""
-        moves_on = any(mark not in PASSING_MARKS for mark in line.marks)
+        moves_on = bool(line.marks.keys() - PASSING_MARKS)
         if line.frame or len(self._kinds) > MAX_KINDS or (moves_on and shape not in self._kinds):
             self.end()
         if line.frame:
             return
-        found = {match.signature for match in line.matches}
-        whole = event is not None and bool(found) and not moves_on and all(r.owner in found for r in rules)
+        found = {match.signature for match in line.matches} if event and not moves_on else None
+        whole = found and all(rule.owner in found for rule in rules)
         flood = self._kinds.setdefault(rules if whole else shape, Flood())
         flood.read += 1
         # A stage stops only once, however often it prints its error.

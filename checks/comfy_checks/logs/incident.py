@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +11,6 @@ from .lines import Line, Match, clip
 from .patterns import regex
 from .ranking import MAX_LINES, Event, merge_lists
 from .rules import RuleSet
-from .search import Context
 from .signature import SYMPTOM, Signature
 
 MAX_FRAMES = 150
@@ -29,43 +27,27 @@ class Frames(NamedTuple):
     pack: str
 
 
-def _fits(signature: Signature, context: Context) -> bool:
-    if signature.within and not context.has(signature.within):
-        return False
-    return not (signature.unless and context.has(signature.unless))
-
-
-# A failing workflow is often queued again and again, so these searches are cached.
-@functools.lru_cache(maxsize=128)
 def fits(signature: Signature, line: str, context: str) -> bool:
-    return _fits(signature, Context(f"{line}\n{context}"))
+    """Whether a line's context meets the signature's `within` and `unless`."""
+    text = f"{line}\n{context}"
+    if signature.within and not regex(signature.within).search(text):
+        return False
+    return not (signature.unless and regex(signature.unless).search(text))
 
 
-@functools.lru_cache(maxsize=64)
-def _by_structure(rule_set: RuleSet, text: str) -> Signature | None:
-    context = Context(text)
-    if not context.may_have(rule_set.structures):
-        return None
-    return next((signature for signature in rule_set.structural if _fits(signature, context)), None)
-
-
-@functools.lru_cache(maxsize=64)
 def _read_frames(rule_set: RuleSet, text: str, exception: str) -> Frames:
     contexts = rule_set.contexts
-    context = Context(f"{text}\nraised {exception}" if text else f"raised {exception}")
-    kind = "plain"
-    if context.has(contexts.harmless):
-        kind = "harmless"
-    elif context.has(contexts.run):
-        kind = "run"
-    elif context.has(contexts.startup):
-        kind = "startup"
-    elif context.has(contexts.pack_import):
-        kind = "import"
-    return Frames(text, kind, *blame(rule_set.owners, text.split("\n") if text else (), context))
+    context = f"{text}\nraised {exception}" if text else f"raised {exception}"
+    kinds = {
+        "harmless": contexts.harmless,
+        "run": contexts.run,
+        "startup": contexts.startup,
+        "import": contexts.pack_import,
+    }
+    kind = next((kind for kind, source in kinds.items() if regex(source).search(context)), "plain")
+    return Frames(text, kind, *blame(rule_set.owners, text.split("\n") if text else ()))
 
 
-@functools.lru_cache(maxsize=64)
 def _phase(signature: Signature, context: str) -> str | None:
     return next((p.name for p in signature.phases if regex(p.within).search(f"\n{context}\n")), None)
 
@@ -111,13 +93,6 @@ class Incident:
     def add_match(self, match: Match, line: Line, number: int) -> None:
         if len(self.matches) < MAX_MATCHES:
             self.matches.append((match, line.text, number))
-
-    def add_frames(self, frames: list[str]) -> None:
-        if not self.frames and len(new := dict.fromkeys(frames)) == len(frames) <= MAX_FRAMES:
-            self.frames = new
-            return
-        for frame in frames:
-            self.add_frame(frame)
 
     def add_item(self, match: Match, number: int) -> None:
         self.quiet_lines = 0
@@ -194,7 +169,7 @@ class Incident:
         shown = self.headline or next(reversed(self.frames))
         signature = self.rule_set.import_fallback if kind == "import" else None
         if kind not in ("import", "crash"):
-            signature = _by_structure(self.rule_set, f"{shown}\n{context}")
+            signature = next((s for s in self.rule_set.structural if fits(s, shown, context)), None)
         # A dialog names its node, and is whole even where the exception has no message.
         cut_off = not self.headline and "node" not in values
         return Event(signature, kind, [clip(shown)], self.number, values, self.number, cut_off, context, True)

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..core.text import narrow_encoding
 from .patterns import regex
 from .rules import Fact, Mark, Rule
 from .signature import Signature
+from .source import decode_line
 
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:Z|[+-]\d\d:\d\d)?"
 _STAMP = rf"\d{{4}}[-/]\d\d[-/]\d\d[T ]{_TIME}"
@@ -63,13 +63,9 @@ EVIDENCE_WIDTH = 300
 Cleaner = Callable[[str], str]
 
 
-class _Compiled(dict[str, "re.Pattern[str]"]):
-    def __missing__(self, name: str) -> re.Pattern[str]:
-        self[name] = re.compile(SYNTAX[name], re.ASCII) if name in CASED else regex(SYNTAX[name])
-        return self[name]
-
-
-_syntax = _Compiled()
+_syntax = {
+    name: re.compile(text, re.ASCII) if name in CASED else regex(text) for name, text in SYNTAX.items()
+}
 
 
 @dataclass(slots=True)
@@ -99,8 +95,6 @@ class Line:
     matches: list[Match] = field(default_factory=list)
     # The lines that it was, if it holds several frames.
     joined: tuple[str, ...] = ()
-    # For speed alone: the mark of a run, if the line says nothing else.
-    step: str = ""
 
 
 def clip(text: str, start: int = 0) -> str:
@@ -111,13 +105,9 @@ def clip(text: str, start: int = 0) -> str:
 
 
 def parse(raw: bytes, rules: tuple[Rule, ...], clean: Cleaner | None = None) -> Line:
-    # Each line is decoded alone, because a compiler's GBK often stands among Python's UTF-8.
-    whole = raw.decode(narrow_encoding(raw), "replace")
-    # Searching for noise is the slowest step, and plain text has none. Nor has an exception a prefix.
-    plain = whole.isascii() and whole.isprintable() and "[" not in whole and " - " not in whole
-    if not plain:
-        whole = _syntax["space"].sub(" ", _syntax["noise"].sub("", whole))
-    body = whole if plain and _syntax["exception"].match(whole) else _syntax["prefix"].sub("", whole, count=1)
+    """Clean one line, and try these rules on it."""
+    whole = _syntax["space"].sub(" ", _syntax["noise"].sub("", decode_line(raw)))
+    body = _syntax["prefix"].sub("", whole, count=1)
     text = " ".join(filter(None, body.split(" ")))
     if clean and len(text) > EVIDENCE_WIDTH:
         text = clean(text)

@@ -135,10 +135,6 @@ class RuleSet:
         return tuple(sorted((s for s in self.signatures if s.structural), key=lambda s: -s.rank))
 
     @cached_property
-    def structures(self) -> tuple[str, ...]:
-        return tuple(signature.within for signature in self.structural)
-
-    @cached_property
     def unfinished(self) -> dict[str, Signature]:
         return {signature.unfinished: signature for signature in self.signatures if signature.unfinished}
 

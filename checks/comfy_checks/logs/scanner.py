@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import functools
+
 from ..evidence.log import LogDigest
-from . import stacks
 from .floods import Floods
 from .history import History
 from .incident import Incident, fits
 from .items import answer_items
 from .lines import Cleaner, Line, clip, parse
-from .parsed import ParsedLines
 from .patterns import regex
 from .prefilter import SHAPE, Prefilter
 from .ranking import Event
 from .rules import Rule, RuleSet
+from .source import shorten
 
 # An error is over after this many lines that are neither blank nor part of a traceback.
 QUIET_LINES = 12
@@ -31,7 +32,8 @@ class Scanner:
     def __init__(self, rule_set: RuleSet, clean: Cleaner | None = None) -> None:
         self._rule_set = rule_set
         self._prefilter = Prefilter(rule_set)
-        self._parsed = ParsedLines(clean)
+        # A long log repeats itself.
+        self._parse = functools.lru_cache(maxsize=4096)(functools.partial(parse, clean=clean))
         self._history = History(rule_set)
         self._floods = Floods()
         self._number = 0
@@ -41,20 +43,7 @@ class Scanner:
         self._loose: tuple[Line, int] | None = None
 
     def feed(self, block: bytes) -> None:
-        text, *parts = stacks.split(block)
-        self._lines(text)
-        for stack, text in zip(parts[::2], parts[1::2], strict=True):
-            self._stack(stack)
-            self._lines(text)
-
-    def _stack(self, stack: bytes) -> None:
-        self._number += 1
-        self._floods.end()
-        self._traceback_incident().add_frames(stacks.frames(stack))
-        self._number += stack.count(b"\n") - 1
-        self._frame_indent = 2
-
-    def _lines(self, block: bytes) -> None:
+        """Read the next lines."""
         raws = block.split(b"\n")
         first = self._number + 1
         shapes = block.translate(SHAPE).decode().split("\n")
@@ -70,11 +59,8 @@ class Scanner:
         self._number = first + len(raws) - 1
 
     def _line(self, raw: bytes, shape: str, rules: tuple[Rule, ...] | None) -> None:
-        line = self._parsed.get(raw) or self._parsed.parse(raw, rules or ())
-        # Most lines that are read at all only show how far a run has got.
-        if line.step and self._incident is None:
-            self._mark(line.step, line.marks[line.step], line)
-        elif line.text:
+        line = self._parse(shorten(raw), rules or ())
+        if line.text:
             self._read(line)
         ranking = self._history.start.ranking
         event, ranking.latest = ranking.latest, None

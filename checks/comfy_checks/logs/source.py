@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from ..core.errors import InputError
 from ..core.i18n import N_, _
-from ..core.text import wide_encoding
+from ..core.text import CODE_PAGES, guess_encoding, wide_encoding
 
 SIZE_LIMIT = 512 * 2**20
 # Of a larger file only the end is read.
@@ -35,7 +35,7 @@ MAGIC = {
     "packed": r"^(?:PK\x03\x04|\x1f\x8b|7z\xbc\xaf|Rar!\x1a|%PDF-|\{\\rtf|\xd0\xcf\x11\xe0)",
 }
 BINARY = r"[\x01-\x06\x0e-\x1a\x1c-\x1f]"
-_CRLF = re.compile(b"\r\n").search
+_COLOUR = re.compile(r"(?:\x1b|←|␛)\[[0-9;]*m".encode())
 
 
 def refusal(reason: str, name: str) -> InputError:
@@ -65,16 +65,21 @@ def blocks(stream: BinaryIO, name: str, skip: int = 0) -> Iterator[bytes]:
     yield _newlines(rest)
 
 
+def decode_line(line: bytes) -> str:
+    """Decode one line by itself, because a compiler's GBK often stands among Python's UTF-8."""
+    if line.isascii():
+        return line.decode()
+    # To the library, colour codes look like a sign of the wrong codec.
+    codec = guess_encoding(_COLOUR.sub(b"", line), CODE_PAGES)
+    return line.decode("utf-8" if codec == "ascii" else codec, "replace")
+
+
 def shorten(line: bytes) -> bytes:
     return line if len(line) <= LINE_HEAD + LINE_TAIL else line[:LINE_HEAD] + line[-LINE_TAIL:]
 
 
 def _newlines(data: bytes) -> bytes:
-    if b"\r" not in data:
-        return data
-    if _CRLF(data):
-        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n")
-    return data.replace(b"\r", b"\n")
+    return data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _narrow(stream: BinaryIO, name: str, skip: int) -> Iterator[bytes]:

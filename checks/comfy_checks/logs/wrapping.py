@@ -10,11 +10,10 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 
-from ..core.text import narrow_encoding
 from .floods import PASSING_MARKS
 from .lines import Line
 from .patterns import regex
-from .source import shorten
+from .source import decode_line, shorten
 
 # The width is judged by this many rows, and by this many breaks among them.
 SAMPLE_ROWS, SAMPLE_BREAKS = 2000, 40
@@ -31,10 +30,6 @@ MARK_START = r"^[A-Z!#*-]"
 Parser = Callable[[bytes], Line]
 
 
-def _text(row: bytes) -> str:
-    return row.decode(narrow_encoding(row), "replace")
-
-
 def _columns(text: str) -> int:
     return len(text) + len(regex(WIDE).findall(text))
 
@@ -47,14 +42,14 @@ class Console:
 
     def _room(self, row: bytes) -> int:
         """The columns that a row leaves free. Some programs count bytes."""
-        return 0 if len(row) == self._width else max(0, self._width - _columns(_text(row)))
+        return 0 if len(row) == self._width else max(0, self._width - _columns(decode_line(row)))
 
     def _may_break(self, row: bytes, following: bytes) -> bool:
         """Whether the next row's first word would not have fitted into this one, and may belong to its line."""
         if not (row and following) or self._room(row) > len(following.split(b" ")[0]):
             return False
         # A time stamp, a colour or a launcher's prefix stands only at the beginning of a line.
-        return _text(following).lstrip(" ")[:1] == self._parse(following).text[:1]
+        return decode_line(following).lstrip(" ")[:1] == self._parse(following).text[:1]
 
     def _meanings(self, *rows: bytes) -> set[str]:
         """The names of all that is recognised in these rows."""
@@ -74,7 +69,7 @@ class Console:
 
     def _continuing(self, row: bytes, following: bytes) -> bytes | None:
         """What to put between a full row and the next, unless that one begins a line."""
-        room, text = self._room(row), _text(following)
+        room, text = self._room(row), decode_line(following)
         if room > 1 or row[:8] == following[:8]:
             return None
         line = self._parse(following)
@@ -136,7 +131,7 @@ def unwrapped(blocks: Iterator[bytes], parse: Parser) -> Iterator[bytes]:
         rows += _rows(block)
     del rows[SAMPLE_ROWS:]
     blocks = itertools.chain(head, blocks)
-    texts = [_text(row) for row in rows]
+    texts = [decode_line(row) for row in rows]
     # A console counts columns, and other programs count characters.
     for width in dict.fromkeys(max(map(measure, texts)) for measure in (_columns, len)):
         console = Console(width, parse)
