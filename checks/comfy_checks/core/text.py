@@ -25,6 +25,8 @@ _OWN_CODE_PAGE = () if _ACP == 65001 else (f"cp{_ACP}",)
 CODE_PAGES = ("gb18030", "cp932", "cp1252", "cp1251", "cp866", *_OWN_CODE_PAGE)
 # Windows saves and reads its own files in one code page.
 LOCAL_CODE_PAGES = _OWN_CODE_PAGE or CODE_PAGES
+# Strip these where bytes were cut: with half a character, no codec or the wrong one fits.
+NOT_ASCII = bytes(range(128, 256))
 
 
 def guess_encoding(data: bytes, code_pages: Sequence[str] = LOCAL_CODE_PAGES) -> str:
