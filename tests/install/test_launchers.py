@@ -53,12 +53,21 @@ def test_the_flags_of_an_elaborate_bash_script_are_unknown(home, included, case)
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("folder", ["E:\\输出 图片", "E:\\图", "E:\\模型", "E:\\目录", "E:\\AI绘画"])
-def test_chinese_in_any_encoding(home, encoding, folder):
+def test_chinese_in_any_encoding(home, encoding, folder, request):
+    if encoding == "gbk" and code_page() not in (None, 936):
+        pytest.skip("on Windows, the machine's own code page decides")
+    if encoding == "gbk" and folder in ("E:\\图", "E:\\目录"):
+        request.applymarker(pytest.mark.xfail(reason="these bytes are valid UTF-8 too"))
     text = f'set "OUT={folder}"\r\n{START} --output-directory "%OUT%"\r\n'
     assert read(home, "启动.BAT", text, encoding).args == ["--output-directory", folder]
 
 
-@pytest.mark.parametrize("folder", ["E:\\Bilder für Jürgen", "E:\\Créé", "E:\\Größe"])
+LIKE_GBK = pytest.mark.xfail(code_page() is None, reason="with no code page to go by, it is taken for GBK")
+
+
+@pytest.mark.parametrize(
+    "folder", ["E:\\Bilder für Jürgen", pytest.param("E:\\Créé", marks=LIKE_GBK), "E:\\Größe"]
+)
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 @pytest.mark.skipif(code_page() not in (None, 1252), reason="on Windows, the machine's own code page decides")
 def test_western_letters(home, folder, encoding):

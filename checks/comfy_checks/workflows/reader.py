@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, Literal
 from ..core.errors import InputError
 from ..core.i18n import _
 from ..core.json_values import as_dict
-from ..core.text import decode
+from ..core.text import NOT_ASCII, decode
 from .near_misses import ARCHIVES, about_archive, about_text, cut_short, not_a_workflow
 from .pictures import TooLarge, picture_kind, stored_texts
 
@@ -80,7 +80,7 @@ def is_workflow(path: Path) -> bool:
 
 
 def starts_as_json(head: bytes) -> bool:
-    return decode(head[:256]).lstrip().startswith("{")
+    return decode(head[:256].rstrip(NOT_ASCII)).lstrip().startswith("{")
 
 
 def is_workflow_text(data: bytes) -> bool:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from ...core.cancel import StopEvent
 from ...core.signals import unwinding_on_termination
-from ...core.text import decode, last_lines
+from ...core.text import NOT_ASCII, decode, last_lines
 from ...evidence.machine import Run
 from ..system.writable import python_temp
 
@@ -43,8 +43,8 @@ def no_error_dialogs() -> Iterator[None]:
 
 def tail(path: Path, count: int = 6) -> list[str]:
     with path.open("rb") as stream:
-        stream.seek(max(0, path.stat().st_size - 16384))
-        return last_lines(decode(stream.read()), count)
+        start = stream.seek(max(0, path.stat().st_size - 16384))
+        return last_lines(decode(stream.read().lstrip(NOT_ASCII if start else b"")), count)
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...analysis.settings import readable_settings
 from ...core.i18n import N_, _
 from ...core.skip import Skip, need
-from ...core.text import decode
+from ...core.text import NOT_ASCII, decode
 from ...evidence import required
 from ...evidence.page import SettingsFile
 from ...evidence.snapshot import Snapshot
@@ -96,7 +96,9 @@ def rescue_settings(examined: Examination) -> Plan:
             path = Path(os.path.realpath(file.path))
             old, copy = path.read_bytes(), free_name(path, "damaged")
             # ComfyUI's own form: only ASCII, which reads the same in every encoding.
-            text = json.dumps(readable_settings(decode(old)), indent=4).replace("\n", os.linesep)
+            text = json.dumps(readable_settings(decode(old.rstrip(NOT_ASCII))), indent=4).replace(
+                "\n", os.linesep
+            )
             plan.edits += [Edit(copy, path, old, old), Edit(path, path, old, text.encode())]
             plan.afterwards.append(_("The old file is kept as {path}.", path=copy))
     return plan
