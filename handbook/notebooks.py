@@ -9,7 +9,8 @@ from typing import Any
 
 from comfy_checks.core import links
 from comfy_checks.core.about import __version__
-from comfy_checks.core.articles import ARTICLES, Section
+from comfy_checks.core.addresses import Section
+from comfy_checks.core.articles import ARTICLES
 from comfy_checks.core.i18n import LANGUAGES, SOURCE_LANGUAGE, _, edition_folder, language
 from comfy_checks.core.makers import MAKERS
 from comfy_checks.topics.registry import all_checks

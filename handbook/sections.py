@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from comfy_checks.core.articles import ARTICLES, Section
+from comfy_checks.core.addresses import Section
+from comfy_checks.core.articles import ARTICLES
 from comfy_checks.core.i18n import _, current_language
 
 from .notebooks import article_source

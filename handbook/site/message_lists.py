@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from html import escape
 
-from comfy_checks.core.articles import Section
+from comfy_checks.core.addresses import Section
 from comfy_checks.core.i18n import _
 from comfy_checks.core.steps import steps_of
 from comfy_checks.logs.findings import advice_of

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable
 from html import escape
 
-from comfy_checks.core.articles import ARTICLES, Section
+from comfy_checks.core.addresses import Section
+from comfy_checks.core.articles import ARTICLES
 from comfy_checks.core.i18n import _
 from comfy_checks.diagnosis.log_reading import signatures
 from comfy_checks.evidence.facts import Flag, Parser

@@ -7,7 +7,8 @@ import pytest
 
 from comfy_checks import diagnose
 from comfy_checks.core import articles
-from comfy_checks.core.articles import ARTICLE_OF, Section, section_of
+from comfy_checks.core.addresses import Section
+from comfy_checks.core.articles import ARTICLE_OF, section_of
 from comfy_checks.core.i18n import LANGUAGES, language
 from comfy_checks.frontends.output import article, terminal
 from comfy_checks.service import explain, pages, program

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import comfy_checks
-from comfy_checks.core.articles import ARTICLES, Section
+from comfy_checks.core.addresses import Section
+from comfy_checks.core.articles import ARTICLES
 from comfy_checks.core.i18n import LANGUAGES, edition_folder, language
 from comfy_checks.core.makers import MAKERS, download
 from comfy_checks.core.steps import steps_of

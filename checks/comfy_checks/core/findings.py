@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from .articles import Section, section_of
+from .addresses import Section
+from .articles import section_of
 from .skip import SkipReason
 from .status import ALARMS, Status
 from .steps import Command, RepairCall, Step

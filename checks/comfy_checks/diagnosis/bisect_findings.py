@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..advice import shell
-from ..core.articles import Section
+from ..core.addresses import Section
 from ..core.findings import Finding
 from ..core.i18n import N_, _
 from ..core.steps import Step, steps_of

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from ..analysis.dependencies import needed_by_comfyui
 from ..analysis.requirements import Requirement, applicable
-from ..core.articles import Section
+from ..core.addresses import Section
 from ..core.findings import Finding
 from ..core.i18n import N_, _
 from ..core.status import ALARMS, Status

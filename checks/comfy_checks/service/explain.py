@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ..core.articles import ARTICLE_OF, ARTICLES, Section, section_of
+from ..core.addresses import Section
+from ..core.articles import ARTICLE_OF, ARTICLES, section_of
 from ..core.errors import InputError
 from ..core.i18n import _
 from ..core.steps import PROGRAM

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import TYPE_CHECKING, Literal, TypedDict
 
-from ..core.articles import ARTICLES, Section
+from ..core.addresses import Section
+from ..core.articles import ARTICLES
 from ..core.errors import InputError
 from ..core.i18n import _
 from ..core.status import Status

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..core.articles import Section
+from ..core.addresses import Section
 from ..core.i18n import _
 from ..core.skip import Blocked, LeftOut, Skip, need
 from ..evidence import required

@@ -3,7 +3,8 @@
 import html
 import re
 
-from comfy_checks.core.articles import ARTICLES, Section
+from comfy_checks.core.addresses import Section
+from comfy_checks.core.articles import ARTICLES
 from handbook import recordings
 from handbook.notebooks import article_source
 from handbook.sections import sections_in
