@@ -9,5 +9,5 @@ class Section(NamedTuple):
 
     @property
     def address(self) -> str:
-        """Relative to the site's root."""
+        """The section's address, relative to the site's root."""
         return f"articles/{self.article}/#{self.anchor}"

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .addresses import Section as Section
+from .addresses import Section
 from .i18n import N_
 
 # Where the site is hosted, with a closing slash. The site and the doctor's links both read this.

@@ -28,7 +28,7 @@ class StopEvent(threading.Event):
 
 
 def raise_if_cancelled() -> None:
-    """Call this before using what a child process gave, since cancelling cuts that short."""
+    """Raise Cancelled if the work was cancelled. Call it before using a child's output, which may be cut short."""
     if (cancel := _cancel.get()) and cancel.is_set():
         raise Cancelled
 

@@ -16,7 +16,7 @@ from .i18n import _
 
 
 def reader_path(given: str | os.PathLike[str]) -> Path:
-    """A path as typed or pasted. cmd turns the end of "D:\\ComfyUI\\" into a quote."""
+    """Make an absolute path of one that was typed or pasted. cmd turns a closing backslash and quote into a quote."""
     text = os.fspath(given)
     text = text if os.path.lexists(text) else text.strip().strip('"')
     return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111

@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import NamedTuple
 
+import polib
+
 from .packed import packed_text
 
 # The language in which messages and pages are written. It has no catalogue.
@@ -65,9 +67,6 @@ def _catalogue(code: str) -> _Catalogue:
     """
     if code == SOURCE_LANGUAGE:
         return _Catalogue({}, {}, lambda count: int(count != 1))
-
-    import polib
-
     source = polib.pofile(_catalogue_text(code))
     entries = source.translated_entries()
     rule = source.metadata["Plural-Forms"].partition("plural=")[2].rstrip("; ")

@@ -22,7 +22,7 @@ def as_text(value: Any) -> str:
 
 
 def as_id(value: Any) -> str | None:
-    """Ids are numbers in most files, and text in some."""
+    """Read an id as text, whether the file has a number or a string."""
     return str(value) if isinstance(value, int | str) else None
 
 

@@ -6,5 +6,5 @@ from importlib import resources
 
 
 def packed_text(package: str, name: str) -> str:
-    """Read one of them. Raises OSError if it is not there."""
+    """Read a text file of a package. Raises OSError if it is not there."""
     return resources.files(package).joinpath(name).read_text("utf-8")

@@ -18,7 +18,7 @@ def powershell_string(text: str) -> str:
 
 
 def quote(word: str, shell: Shell) -> str:
-    """One argument, so that the shell passes it on unchanged."""
+    """Quote one argument, so that the shell passes it on unchanged."""
     word = one_line(word)
     if shell == "posix":
         return shlex.quote(word)

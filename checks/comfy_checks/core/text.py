@@ -19,8 +19,10 @@ _ESCAPES = re.compile(
 )
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
-_ACP = ctypes.windll.kernel32.GetACP() if sys.platform == "win32" else 65001
-_OWN_CODE_PAGE = () if _ACP == 65001 else (f"cp{_ACP}",)
+_OWN_CODE_PAGE: tuple[str, ...] = ()
+# 65001 is UTF-8.
+if sys.platform == "win32" and (_number := ctypes.windll.kernel32.GetACP()) != 65001:
+    _OWN_CODE_PAGE = (f"cp{_number}",)
 # For text that may come from any machine: Chinese, Japanese, Western and Russian Windows, and the Russian console.
 CODE_PAGES = ("gb18030", "cp932", "cp1252", "cp1251", "cp866", *_OWN_CODE_PAGE)
 # Windows saves and reads its own files in one code page.

@@ -19,7 +19,10 @@ def visible_devices(given: Mapping[str, Sequence[str]], env: Mapping[str, str]) 
 
 
 def first_card(cards: Sequence[Gpu], visible: Sequence[str] | None, env: Mapping[str, str]) -> Gpu | None:
-    """`cards` are in NVML's order, which is by PCI slot. A name that fits no card gives the default one."""
+    """Find the card that CUDA calls device 0.
+
+    `cards` are in NVML's order, which is by PCI slot. A name that fits no card gives the default one.
+    """
     if env.get("CUDA_DEVICE_ORDER") != "PCI_BUS_ID":
         # CUDA then puts the fastest first. The newest generation is the best guess at it.
         cards = sorted(cards, key=lambda card: -(card.arch or 0))

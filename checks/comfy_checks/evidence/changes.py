@@ -10,7 +10,10 @@ Kind = Literal["python", "comfyui", "packages", "packs", "flags", "driver"]
 
 @dataclass(frozen=True)
 class Change:
-    """Between two snapshots, None means that it was not there. In a dated record, that it is not known."""
+    """One thing that changed, with its old and new value.
+
+    Between two snapshots, None means that it was not there. In a dated record, that it is not known.
+    """
 
     kind: Kind
     name: str

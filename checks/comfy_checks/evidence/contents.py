@@ -36,7 +36,7 @@ class Listener:
 
 @dataclass
 class Port:
-    """One try at binding. "refused" is the system's veto, and "unusable" any other error."""
+    """The result of trying to open a port. "refused" means that the system forbids it, "unusable" any other error."""
 
     address: str
     number: int

@@ -40,7 +40,7 @@ class Parser:
 
 @dataclass
 class DynamicVram:
-    """What main.py wants besides the flags. --enable-dynamic-vram skips all but comfy-aimdo."""
+    """The conditions, besides flags, on which main.py turns DynamicVRAM on. --enable-dynamic-vram skips all but comfy-aimdo."""
 
     needs_nvidia: bool
     refuses_wsl: bool
@@ -60,7 +60,10 @@ class Reserve:
 
 @dataclass
 class Pinning:
-    """Shares of RAM. With the swap rule, Linux pins max(floor, min(share, RAM - a, RAM + swap - b))."""
+    """How much of the RAM ComfyUI pins at most.
+
+    Shares of RAM. With the swap rule, Linux pins max(floor, min(share, RAM - a, RAM + swap - b)).
+    """
 
     windows_share: float
     linux_share: float

@@ -27,7 +27,10 @@ State = Literal["started", "done", "undoing", "undone", "forgotten"]
 
 @dataclass
 class FileChange:
-    """`before` and `after` are SHA-256 digests; None means that there is no file."""
+    """A file that a repair replaced, added or removed.
+
+    `before` and `after` are SHA-256 digests; None means that there is no file.
+    """
 
     path: str
     before: str | None
@@ -122,7 +125,7 @@ class History:
         self._moves_with = self.home.parent if install.kind in ("portable", "aki") else self.home
 
     def name_of(self, path: Path) -> str:
-        """Relative inside the install, so that the reader may move or copy the whole folder."""
+        """The name under which a path is recorded: relative inside the install, so that the folder can be moved or copied."""
         if path.parts[: len(self.home.parts)] == self.home.parts and path != self.home:
             # The usual case, by a way that is quick enough for tens of thousands of files.
             return "/".join(path.parts[len(self.home.parts) :])
@@ -137,7 +140,7 @@ class History:
         return sorted((int(found[1]), path) for found, path in names if found)
 
     def entries(self) -> list[Entry]:
-        """The oldest first."""
+        """Every recorded repair, the oldest first."""
         return [
             Entry(folder, state)
             for _number, folder in self._folders()
@@ -146,7 +149,7 @@ class History:
         ]
 
     def last(self) -> Entry | None:
-        """What `undo` would take back."""
+        """The repair that `undo` would take back."""
         return next((e for e in reversed(self.entries()) if e.state == "done" or e.interrupted), None)
 
     def note(self, name: str) -> int | None:

@@ -90,7 +90,7 @@ class UsedModel:
 
 @dataclass
 class LoraFit:
-    """Of a LoRA's layers for the diffusion model: how many the model has, and how many of those in another size."""
+    """How well a LoRA fits a diffusion model: how many of its layers the model has, and how many of those in another size."""
 
     found: int
     clashing: int

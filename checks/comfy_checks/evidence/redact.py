@@ -61,7 +61,7 @@ def secret_remover(args: list[str], env: Mapping[str, str] = os.environ) -> Call
 
 
 def shown_flags(words: list[str]) -> list[str]:
-    """Readers paste the doctor's output into forums, and a command line can hold a password."""
+    """The launch flags without their secrets, since readers paste the doctor's output into forums."""
     return list(map(secret_remover(words, {}), clean_flags(words)[0]))
 
 
@@ -102,7 +102,7 @@ def _remove_printed(s: Snapshot, data: dict[str, Any]) -> None:
 
 
 def _remove_flag_values(s: Snapshot, data: dict[str, Any]) -> None:
-    """Nothing says what the value of a flag is that ComfyUI does not know, so it goes too."""
+    """Remove the values of secret flags, and of flags that ComfyUI does not know, which may be secret too."""
     parser = s.facts.parser if s.facts else None
     known = (
         [name for f in parser.flags for name in (f.name, *f.aliases)] if isinstance(parser, Parser) else []

@@ -28,7 +28,7 @@ def why_unknown(unread: Unread) -> str:
 
 
 def not_unread(s: Snapshot) -> None:
-    """For a check that would conclude something from a flag's absence."""
+    """Skip if some launch flags are unknown. Call it before concluding anything from a flag's absence."""
     if s.launch.unread:
         raise Skip(why_unknown(s.launch.unread))
 
@@ -74,7 +74,7 @@ def torch_build(s: Snapshot) -> TorchBuild:
 
 
 def vendor(s: Snapshot, *wanted: Vendor) -> None:
-    """A machine that shows no GPU at all may have one of any vendor."""
+    """Skip unless the GPU is from one of these vendors. A machine that shows no GPU may have one of any."""
     if s.vendor is not None and s.vendor not in wanted:
         names = {"wanted": ", ".join(VENDOR_NAMES[name] for name in wanted), "vendor": VENDOR_NAMES[s.vendor]}
         raise NotApplicable(_("This is about {wanted} cards, and this machine uses {vendor}.", **names))
@@ -108,7 +108,7 @@ def not_quick(s: Snapshot) -> None:
 
 
 def log(s: Snapshot) -> LogDigest:
-    """A text in which nothing was recognised proves nothing about ComfyUI."""
+    """The log's digest. Skips if there is no log, or nothing in it was recognised."""
     if s.log is None:
         raise Skip(_("No log was found. Save ComfyUI's console text to a file and name it with --log."))
     if not (s.log.banner or s.log.hits):
@@ -118,7 +118,7 @@ def log(s: Snapshot) -> LogDigest:
 
 
 def whole_log(s: Snapshot) -> None:
-    """A part of a log can show a fault, but not that there is none."""
+    """Skip unless the whole log was read: a part can show a fault, but not that there is none."""
     _refuse_unread(log(s))
 
 

@@ -71,7 +71,7 @@ class Answering:
 
 @dataclass
 class Trial:
-    """With no `stop`, `obstacle` or `running`, the server came up and answered."""
+    """The result of a trial start. With no `stop`, `obstacle` or `running`, the server came up and answered."""
 
     seconds: float = 0.0
     packs: list[PackLoad] = field(default_factory=list)

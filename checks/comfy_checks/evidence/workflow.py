@@ -45,7 +45,7 @@ class MissingNode:
 
     @property
     def untried(self) -> bool:
-        """Whether it may be there after all, once the node packs are loaded."""
+        """Whether this missing node may come from a node pack that the trial did not load."""
         return self.state == "untried" and self.turned_off != "yes"
 
 
@@ -65,7 +65,7 @@ class InvalidInput:
 
 @dataclass
 class Workflow:
-    """None means that ComfyUI could not be asked, and `unasked` then says why."""
+    """What was found out about a workflow. A field is None if ComfyUI could not be asked, and `unasked` says why."""
 
     file: str
     # Those that are neither muted nor bypassed.

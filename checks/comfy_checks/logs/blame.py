@@ -19,7 +19,7 @@ def _owner(owners: Owners, frame: str) -> tuple[str, str]:
 
 
 def blame(owners: Owners, frames: Sequence[str]) -> tuple[str, str]:
-    """The lines that `Signature` describes for the context, and the pack that is nearest to the error."""
+    """Work out whose code failed. Gives the context lines that `Signature` describes, and the pack nearest to the error."""
     has_pack = any(map(regex(owners.pack).search, frames))
     last = caller = pack = stands_in = ""
     for frame in reversed(frames):

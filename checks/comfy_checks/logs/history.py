@@ -53,7 +53,7 @@ class Start:
         self.running, self.model = False, ""
 
     def end_failed_stage(self) -> None:
-        """Something new begins, so a stage that has certainly failed is over."""
+        """End the stage if it has certainly failed. Called when something new begins."""
         if self.ranking.current and self.ranking.failed(certainly=True):
             self.end_stage()
 

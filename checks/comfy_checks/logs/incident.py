@@ -53,7 +53,7 @@ def _phase(signature: Signature, context: str) -> str | None:
 
 
 def _precedence(signature: Signature) -> tuple[int, bool]:
-    """At equal rank, a reason for a failed import is preferred to the bare fact that it failed."""
+    """The sort key of matching signatures. At equal rank, the reason for a failed import beats the bare fact."""
     return signature.rank, not signature.import_fallback
 
 
@@ -104,7 +104,7 @@ class Incident:
             self.items.setdefault(shown, (Match(match.signature, values, shown, False), number))
 
     def add_message(self, line: Line, number: int) -> None:
-        """The old dialog is often pasted without its first line, so that the message stands above the frames."""
+        """Take a line above the frames as the error's message, as when the old dialog is pasted without its first line."""
         self.headline, self.number = line.text, number
         for match in line.matches:
             self.add_match(match, line, number)
@@ -114,7 +114,7 @@ class Incident:
             self.hints[clip(text)] = None
 
     def go_on(self) -> None:
-        """Another traceback follows, of an error that this one caused."""
+        """Reopen the incident for a chained traceback, of an error that this one caused."""
         self.complete, self.quiet_lines, self.read = False, 0, None
 
     def _frames(self) -> Frames:
@@ -123,7 +123,7 @@ class Incident:
         return self.read
 
     def harmless(self) -> bool:
-        """Asked of a complete traceback."""
+        """Whether this complete traceback is one that ComfyUI prints without failing."""
         if self.kind != "plain":
             return self.kind == "harmless"
         return self._frames().kind == "harmless"

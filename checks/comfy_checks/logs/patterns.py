@@ -46,7 +46,7 @@ _ESCAPED = str.maketrans({character: f"\\{character}" for character in "\\^$.*+?
 
 @functools.cache
 def regex(source: str) -> re.Pattern[str]:
-    """Compile on first use, with the flags that the browser's engine has."""
+    """Compile an expression once, with the flags that the browser's engine has."""
     return re.compile(source, re.ASCII | re.IGNORECASE)
 
 
@@ -66,17 +66,17 @@ class Pattern:
 
 
 def text(*templates: str, **holes: str) -> tuple[Pattern, ...]:
-    """Messages of any program but ComfyUI."""
+    """Make patterns for messages of any program but ComfyUI."""
     return tuple(_compile(wording, holes, "") for t in templates for wording in _wordings(t))
 
 
 def comfyui(*templates: str, **holes: str) -> tuple[Pattern, ...]:
-    """Messages whose literal parts stand in ComfyUI's source, where a new release can be checked."""
+    """Make patterns for ComfyUI's own messages, whose words are looked for in each new release."""
     return tuple(_compile(wording, holes, "comfyui") for t in templates for wording in _wordings(t))
 
 
 def frontend(*templates: str, **holes: str) -> tuple[Pattern, ...]:
-    """Words of ComfyUI's page, which the matrix looks for in the frontend packages."""
+    """Make patterns for messages of ComfyUI's page, whose words are looked for in the frontend packages."""
     return tuple(_compile(wording, holes, "frontend") for t in templates for wording in _wordings(t))
 
 

@@ -29,7 +29,7 @@ CACHE_SIZE = 2**23
 
 @functools.lru_cache(maxsize=4)
 def _index(rule_set: RuleSet) -> dict[str, list[tuple[int, str, list[str]]]]:
-    """For each pattern's first word: the rule's number, a second word to try first, and all other words."""
+    """Index the rules by their first word. Each entry has the rule's number, a word to try next, and all other words."""
     index: dict[str, list[tuple[int, str, list[str]]]] = {}
     for number, rule in enumerate(rule_set.rules):
         key, *others = rule.pattern.words

@@ -66,11 +66,11 @@ class Event:
 
     @property
     def vague(self) -> bool:
-        """It has no message, so at most its frames name it."""
+        """Whether the error was cut off before its message, so that at most its frames name it."""
         return self.cut_off and (self.signature is None or self.signature.structural)
 
     def key(self) -> str:
-        """Events with the same key are repeats of each other."""
+        """What an event shares with its repeats, by which they are counted as one."""
         signature = self.signature
         if signature:
             return f"{signature.id} {self.values.get(signature.separate_by, '')}"
@@ -158,7 +158,7 @@ class Ranking:
         self.latest = self.current.get(key)
 
     def add_report(self, event: Event) -> None:
-        """An Error Report's own error comes last, so that the log quoted below it can explain it."""
+        """Add an Error Report's own error. Call it last, so that the log quoted in the report can explain it."""
         event.stage, event.in_run, event.outcome = self.stage, True, _first_outcome(event)
         stopped = [e for e in self.settled.values() if e.outcome == "stopped"]
         latest = max((e.stage for e in stopped), default=0)
@@ -172,7 +172,10 @@ class Ranking:
         return any(e.outcome == "stopped" and (e.certain or not certainly) for e in self.current.values())
 
     def end_stage(self, went_on: str = "") -> None:
-        """`went_on` is "start" or "run" if the log shows that this stage came to its normal end."""
+        """Decide what each error of this stage did, and begin the next stage.
+
+        `went_on` is "start" or "run" if the log shows that this stage came to its normal end.
+        """
         if went_on == "run" and not (self.current and self.failed(certainly=True)):
             self.last_good_run = self.stage
         if self.current:
@@ -243,7 +246,7 @@ def _explains(event: Event, symptom: Event, signature: Signature) -> bool:
 
 
 def _absorb(cause: Event, symptom: Event) -> None:
-    """The cause takes over the symptom's outcome, values and first line."""
+    """Merge a symptom into its cause, which takes over its outcome, values and first line."""
     if symptom.signature and ANY_ERROR in symptom.signature.explained_by:
         return
     if (symptom.tier(), symptom.certain) > (cause.tier(), cause.certain) or symptom.kind == "import":

@@ -1,4 +1,4 @@
-"""The rule set: all that the reader is told about particular messages."""
+"""The rule set: all that the log reader is told about particular messages."""
 
 from __future__ import annotations
 

@@ -40,7 +40,7 @@ class Scanner:
         self._incident: Incident | None = None
         self._frame_indent: int | None = None
         # The last line that may be a message, and that nothing has used. With its number.
-        self._loose: tuple[Line, int] | None = None
+        self._unused_message: tuple[Line, int] | None = None
 
     def feed(self, block: bytes) -> None:
         """Read the next lines."""
@@ -129,7 +129,7 @@ class Scanner:
                 self._incident.headline = line.text
             return
         if complaint or line.matches:
-            self._loose = (line, self._number)
+            self._unused_message = (line, self._number)
         # A healthy log is full of complaints, so they count only in text that was pasted without one.
         if (line.error_level and not line.matches) or (complaint and not self._history.start.banner):
             self._history.start.add(Event(None, "stray", [clip(line.text)], self._number, {}))
@@ -176,8 +176,8 @@ class Scanner:
         incident = self._incident
         if incident is None or incident.complete:
             incident = self._open("plain")
-            if self._loose and self._number - self._loose[1] <= MESSAGE_GAP:
-                incident.add_message(*self._loose)
+            if self._unused_message and self._number - self._unused_message[1] <= MESSAGE_GAP:
+                incident.add_message(*self._unused_message)
         incident.quiet_lines = 0
         return incident
 
@@ -197,7 +197,7 @@ class Scanner:
         incident.complete = incident.complete or after_frame
 
     def _matches(self, line: Line, raised: bool) -> bool:
-        """Whether the line was an item or an event by itself."""
+        """Record the line's matches, and say whether it was an item or an event by itself."""
         if self._item(line):
             return True
         incident = self._incident if self._incident and self._incident.kind != "harmless" else None

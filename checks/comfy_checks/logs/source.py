@@ -48,7 +48,7 @@ def unread_bytes(size: int) -> int:
 
 
 def blocks(stream: BinaryIO, name: str, skip: int = 0) -> Iterator[bytes]:
-    """Whole lines, joined by \\n. UTF-16 becomes UTF-8; any other encoding is left to each line."""
+    """Read blocks of whole lines. UTF-16 and UTF-32 become UTF-8; any other encoding is left to `decode_line`."""
     rest = b""
     empty = not skip
     for chunk in _narrow(stream, name, skip):

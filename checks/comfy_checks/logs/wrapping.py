@@ -60,7 +60,7 @@ class Console:
         return names.difference(PASSING_MARKS)
 
     def _mending(self, line: bytes, row: bytes, following: bytes) -> bytes | None:
-        """What to put between a line and the next row, if together they hold a message that neither holds."""
+        """The text that joins a line to the next row, if together they hold a message that neither holds alone."""
         if self._parse(following).code:
             return None
         apart = self._meanings(line, following)
@@ -68,7 +68,7 @@ class Console:
         return next((glue for glue in glues if self._meanings(line + glue + following) - apart), None)
 
     def _continuing(self, row: bytes, following: bytes) -> bytes | None:
-        """What to put between a full row and the next, unless that one begins a line."""
+        """The text that joins a full row to the next, or None if the next begins a line."""
         room, text = self._room(row), decode_line(following)
         if room > 1 or row[:8] == following[:8]:
             return None
@@ -118,7 +118,7 @@ class Console:
 
 
 def _rows(block: bytes) -> list[bytes]:
-    """Without the spaces at their ends, since some consoles pad every row and others drop a last space."""
+    """Split a block into rows without their trailing spaces, since some consoles pad every row and others trim it."""
     return [shorten(row).rstrip(b" ") for row in block.split(b"\n")]
 
 

@@ -57,14 +57,14 @@ def _read_only(path: Path) -> bool:
 
 
 def _refuse_read_only(paths: Iterable[Path]) -> None:
-    """On Linux a rename could replace a read-only file, but someone made it read-only on purpose."""
+    """Refuse to change read-only files. On Linux a rename could replace them, but someone protected them on purpose."""
     locked = [str(p) for p in paths if _read_only(p)]
     if locked:
         raise Refused(_("These files are read-only. Make them writable and try again."), locked[:10])
 
 
 def _folders_of(paths: Iterable[Path]) -> set[Path]:
-    """`parent` is slow over tens of thousands of files, so it is asked of one file in each folder."""
+    """The folders that hold these files. `parent` is slow over tens of thousands, so it is asked once for each folder."""
     return {path.parent for path in {path.parts[:-1]: path for path in paths}.values()}
 
 

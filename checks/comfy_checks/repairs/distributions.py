@@ -60,7 +60,7 @@ def _under(site: Path, name: str) -> Path:
 
 
 def package_swaps(site: Path, prefixes: list[Path], changes: list[PackageChange]) -> dict[Path, Path | None]:
-    """`prefixes` are where the installer has unpacked the new versions."""
+    """Map each file that the changes touch to its new content under `prefixes`, or to None if it is removed."""
     # site-packages itself may be a link to another disk, and the scripts still belong beside the link.
     site = Path(os.path.realpath(_prefix(site))) / site.relative_to(_prefix(site))
     names = {change.name for change in changes}

@@ -28,7 +28,7 @@ class Downloads:
         self._reported: dict[tuple[str, str], dict[str, Any]] = {}
 
     def keep(self) -> None:
-        """Called while pip runs."""
+        """Link the wheels that pip has downloaded so far. Called while pip runs."""
         with contextlib.suppress(OSError):
             for wheel in self.temp.glob("pip-unpack-*/*.whl"):
                 if not (self.kept / wheel.name).exists():

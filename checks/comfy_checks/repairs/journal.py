@@ -45,7 +45,7 @@ class Journal(History):
         return self.stage
 
     def clear_stage(self) -> None:
-        """Also remove the journal's folder if it never got a record."""
+        """Delete the files that wait to be installed, and the journal's folder if it never got a record."""
         shutil.rmtree(self.stage, ignore_errors=True)
         with contextlib.suppress(OSError):
             for draft in self.folder.glob(".*.tmp"):

@@ -38,7 +38,7 @@ def _try_lock(handle: int) -> bool:
 
 @contextlib.contextmanager
 def exclusive(root: Path) -> Iterator[None]:
-    """Lock main.py itself, so that no lock file is needed.
+    """Keep other repairs off this install during the block. It locks main.py itself, so no lock file is needed.
 
     The system releases the lock however this process ends.
     """

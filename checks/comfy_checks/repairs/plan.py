@@ -42,7 +42,7 @@ class Examination:
 
 @dataclass
 class Edit:
-    """`path` gets `new`. `source` is the file that held `old`: the same one, or the original of a copy."""
+    """A file to write: `path` gets `new`. `source` is the file that held `old`: the same one, or the original of a copy."""
 
     path: Path
     source: Path
@@ -83,7 +83,7 @@ class PackageRequest:
 
 @dataclass(frozen=True)
 class Trial:
-    """Runs before the first write and raises Refused. --force leaves it out."""
+    """A test that runs before the first write, and raises Refused if the repair would not work. --force leaves it out."""
 
     doing: str
     run: Callable[[Target, Runner], None]
@@ -121,7 +121,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Repair:
-    """A topic's declaration. A check's result names it by its id."""
+    """A repair as a topic declares it. A check's result names it by its id."""
 
     id: str
     title: str

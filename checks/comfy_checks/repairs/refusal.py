@@ -8,7 +8,7 @@ from ..core.i18n import _
 
 
 class Refused(Exception):
-    """The message is one sentence or two for the reader; `evidence` is what a program or file showed."""
+    """The change will not be made. The message tells the reader why, and `evidence` is what a program or file showed."""
 
     def __init__(self, message: str, evidence: Iterable[str] = ()) -> None:
         super().__init__(message)
@@ -16,7 +16,7 @@ class Refused(Exception):
 
 
 def as_refusal(error: Refused | OSError, folder: object) -> Refused:
-    """`folder` is blamed for an error of the system that names no file."""
+    """Turn an error of the system into a refusal, which names `folder` if the error names no file."""
     if isinstance(error, Refused):
         return error
     path = error.filename2 or error.filename or folder

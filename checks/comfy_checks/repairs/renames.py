@@ -24,13 +24,13 @@ def same_disk(path: Path, to: Path) -> bool:
 
 
 def _refuse_taken(path: Path) -> None:
-    """On Linux a rename would replace it without a word."""
+    """Refuse a path that exists, which on Linux a rename would silently replace."""
     if os.path.lexists(path):
         raise Refused(_("{path} exists already.", path=path))
 
 
 def _real(path: Path) -> Path:
-    """The path itself may be a link, which is moved as it is."""
+    """Resolve the links in a path's folders. The path itself may be a link, which is moved as it is."""
     return Path(os.path.realpath(path.parent), path.name)
 
 

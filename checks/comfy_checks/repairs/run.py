@@ -27,7 +27,7 @@ from .lock import exclusive, refuse_running
 from .outcome import Outcome, diff_of
 from .plan import Examination, Needless, Plan, Repair
 from .refusal import Refused, as_refusal
-from .verdict import harm, pronounce, undone_work
+from .verdict import harm, unmet_goals, write_verdict
 
 
 @dataclass
@@ -84,7 +84,7 @@ class RepairRun:
                     if (
                         after
                         and self.outcome.kind == "rolled-back"
-                        and not undone_work(plan, self.vital, after)
+                        and not unmet_goals(plan, self.vital, after)
                     ):
                         # Only now is it worth a trial start to learn whether that fault was there before.
                         self.progress(_("Checking whether that fault was there before"))
@@ -161,7 +161,7 @@ class RepairRun:
         journal: Journal,
         after: Examination | None = None,
     ) -> Examination | None:
-        """Make the change, and give the examination of the changed install. One that is given is not made again."""
+        """Make the change, check it, and roll back if it failed. Gives the examination afterwards, reusing `after` if given."""
         outcome = self.outcome
         record = Record(self.repair.id, packages=outcome.packages, notes=plan.notes)
         swaps = self._stage(examined, plan, journal.open_stage())
@@ -172,7 +172,7 @@ class RepairRun:
         try:
             changes.perform(journal, entry, record, swaps)
             after = after or self._examine_again(examined, plan, target)
-            if faults := [*undone_work(plan, self.vital, after), *harm(self.vital, examined, after)]:
+            if faults := [*unmet_goals(plan, self.vital, after), *harm(self.vital, examined, after)]:
                 raise Refused(_("The repair did not work."), dict.fromkeys(faults))
             entry.mark("done")
         except (Refused, OSError) as error:
@@ -184,7 +184,7 @@ class RepairRun:
                 changes.revert(journal, entry, record)
             raise
         else:
-            pronounce(outcome, self.repair, self.vital, examined, after)
+            write_verdict(outcome, self.repair, self.vital, examined, after)
             outcome.next = [*plan.afterwards, *outcome.next, _("To take it back:"), examined.command("undo")]
         return after
 

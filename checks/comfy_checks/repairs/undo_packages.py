@@ -35,7 +35,7 @@ def _rejects(metadata: Path | None, name: str, version: str | None) -> bool:
 
 
 class RecordedPackages:
-    """`backups` maps every path of the record to the place of its backup."""
+    """The packages of a recorded repair, and their files. `backups` maps each path of the record to its backup."""
 
     def __init__(self, changes: Sequence[PackageChange], backups: Mapping[Path, Path]) -> None:
         self._changes, self._backups = {change.name: change for change in changes}, backups
@@ -79,7 +79,7 @@ class RecordedPackages:
         return [info for info in self._present if package_of(info) == name and (info / "METADATA").is_file()]
 
     def _replaced(self, names: Collection[str], *, finished: bool) -> Iterator[str]:
-        """Those that the reader has since removed, or changed to a version that the record does not know."""
+        """The packages that the reader has since removed, or changed to a version that the record does not know."""
         for name in names:
             installed = self._installed(name)
             if set(installed) - set(self._infos) or (

@@ -39,7 +39,7 @@ class UndoPlan:
 
 
 def _mode_and_mtime(path: Path) -> tuple[int, int]:
-    """Undo restores these too, even when a file's content has not changed."""
+    """A file's permissions and time, which undo restores even when its content has not changed."""
     status = path.lstat()
     return status.st_mode, status.st_mtime_ns
 

@@ -20,8 +20,8 @@ def _may_have_held(finding: Finding | None, before: Examination) -> bool:
     return before.s.trial is None and finding.skip_reason in ("left-out", "unknown")
 
 
-def undone_work(plan: Plan, vital: frozenset[str], after: Examination) -> list[str]:
-    """What shows that the repair did not do its own part. A fault that stops the start may be another's."""
+def unmet_goals(plan: Plan, vital: frozenset[str], after: Examination) -> list[str]:
+    """The evidence that the repair did not do its own job. A fault that stops the start may be another repair's."""
     own = (after.findings[id] for id in plan.checks)
     unmet = (
         finding for finding in own if finding.status not in ("pass", "info") and finding.cause not in vital
@@ -33,7 +33,7 @@ def undone_work(plan: Plan, vital: frozenset[str], after: Examination) -> list[s
 
 
 def harm(vital: frozenset[str], before: Examination, after: Examination) -> list[str]:
-    """What shows that ComfyUI may start worse than before."""
+    """The evidence that ComfyUI may start worse than before the repair."""
     # A check that another one blocks or explains is told by that one.
     tellers = [
         after.findings.get(finding.cause or id)
@@ -55,7 +55,7 @@ def _what_started(after: Examination) -> str:
     return _("ComfyUI came up in a trial start, without node packs.")
 
 
-def pronounce(
+def write_verdict(
     outcome: Outcome, repair: Repair, vital: frozenset[str], before: Examination, after: Examination
 ) -> None:
     """Word the outcome of a repair that is kept. It is "checked" only if a fault was seen, and is seen to be gone."""

@@ -18,19 +18,19 @@ def _from_name(home: Path, name: str) -> Path:
 
 def _older_twins(journal: History, entry: Entry, paths: list[Path]) -> Iterator[Path]:
     """The installs near these paths that hold the same record, and had their journal before this one."""
-    record, born = entry.file.read_bytes(), _born(journal.folder)
+    record, born = entry.file.read_bytes(), _created_at(journal.folder)
     for folder in {parent for path in paths for parent in Path(os.path.realpath(path)).parents}:
         with contextlib.suppress(OSError):
             for home in (home for child in folder.iterdir() for home in (child, child / journal.home.name)):
                 other = home / journal.folder.name
                 with contextlib.suppress(OSError):
                     records = (file.read_bytes() for file in (other / entry.folder.name).glob("*.json"))
-                    if record in records and _born(other) < born:
+                    if record in records and _created_at(other) < born:
                         yield home
 
 
-def _born(folder: Path) -> int:
-    """When a journal came to be in its place. A copy keeps the time of writing, but not this one."""
+def _created_at(folder: Path) -> int:
+    """When this journal was created or copied here. A copy keeps the modification time, so that would not tell."""
     try:
         return (folder / ".gitignore").stat().st_ctime_ns
     except OSError:
@@ -76,7 +76,7 @@ class Whereabouts:
         self._real = functools.cache(os.path.realpath)
 
     def path(self, name: str) -> Path:
-        """A path outside the install has come along if its topmost folder lies as it did to the install."""
+        """Where a recorded file is now. One outside the install has moved with it if its topmost folder has."""
         if not (self._moved and Path(name).is_absolute()):
             return _from_name(self._home, name)
         try:

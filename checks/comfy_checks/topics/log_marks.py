@@ -82,7 +82,7 @@ _RUN_MARKS = (
         comfyui("Import times for custom nodes:", "^Starting server$"),
         ("Import times for custom nodes:", "Starting server"),
     ),
-    # The node packs load after the first of these, and the second is a reader who gave up.
+    # A start that has not finished: the node packs are about to load, or the reader has pressed Ctrl+C.
     Mark(
         "waiting",
         comfyui("[Prompt Server] web root:") + text("^KeyboardInterrupt"),
