@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from comfy_checks import diagnose
-from comfy_checks.api import Report
 from comfy_checks.core.findings import Finding
 from comfy_checks.knowledge.loaders import FOLDER_OF
 from comfy_checks.probes.install import locate
 from comfy_checks.probes.server.answers import Answers
+from comfy_checks.service.doctor import Report
 from comfy_checks.workflows.flat import Flat
 from comfy_checks.workflows.flatten import flatten
 from comfy_checks.workflows.inputs import model_inputs

@@ -11,11 +11,11 @@ import tempfile
 from pathlib import Path
 
 from comfy_checks import diagnose
-from comfy_checks.api import Report
 from comfy_checks.core.text import decode, last_lines, printable
 from comfy_checks.core.versions import major
 from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.evidence.facts import Gate
+from comfy_checks.service.doctor import Report
 from comfy_checks.topics.oom_order.out_of_vram import expected_state
 from comfy_checks.topics.oom_order.predict import dynamic_vram
 

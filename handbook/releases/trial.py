@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from comfy_checks import diagnose
-from comfy_checks.api import Report
+from comfy_checks.service.doctor import Report
 
 _LOADS = "NODE_CLASS_MAPPINGS = {}\n"
 # Each start's node packs, and the status and subjects that they must give.

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from comfy_checks.analysis.variants import one_of_each
-from comfy_checks.api import judge
 from comfy_checks.evidence.install import Package
+from comfy_checks.service.doctor import judge
 from handbook.examples.machines import portable
 from tests.repairs import wheels
 

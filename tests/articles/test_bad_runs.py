@@ -3,11 +3,11 @@
 import pynvml
 import pytest
 
-from comfy_checks.api import judge
 from comfy_checks.evidence.install import Failure, Package
 from comfy_checks.evidence.live import Operation
 from comfy_checks.probes.machine.card_load import card_loads
 from comfy_checks.probes.machine.nvml import probe_driver
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import set_flags, set_log
 from handbook.examples import examples
 from handbook.examples.machines import portable

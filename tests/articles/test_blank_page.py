@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from comfy_checks import diagnose
-from comfy_checks.api import judge
 from comfy_checks.evidence.page import PackScripts
+from comfy_checks.service.doctor import judge
 from tests.standin import make_comfyui
 
 from .installs import free_port, write

@@ -8,13 +8,13 @@ import sys
 import pytest
 import requests
 
-from comfy_checks.api import judge
 from comfy_checks.core.sizes import GIB
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence import store
 from comfy_checks.evidence.downloads import Proxy
 from comfy_checks.evidence.install import Package
 from comfy_checks.probes.machine.network import proxies
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import set_log
 from handbook.examples import examples
 from handbook.examples.machines import portable

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from comfy_checks.api import judge
 from comfy_checks.probes.comfyui.git import read_checkout
+from comfy_checks.service.doctor import judge
 from handbook.examples.machines import portable
 
 from .checkouts import git

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from comfy_checks import diagnose
-from comfy_checks.api import judge
 from comfy_checks.evidence.trial import Stop, Trial
+from comfy_checks.service.doctor import judge
 from handbook.examples import examples
 from tests.standin import make_comfyui
 

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from comfy_checks.api import judge
 from comfy_checks.core.i18n import LANGUAGES, language
 from comfy_checks.diagnosis.log_reading import log_findings, signatures
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import add_toolkit, set_log
 from comfy_checks.topics.registry import all_checks
 from handbook.examples import examples

@@ -2,8 +2,8 @@
 
 import pytest
 
-from comfy_checks.api import judge
 from comfy_checks.evidence.install import TorchBuild, TorchGpus
+from comfy_checks.service.doctor import judge
 from handbook.examples import examples
 
 from .installs import write

@@ -8,7 +8,6 @@ from comfy_checks.advice import torch_builds
 from comfy_checks.advice.packages import install_companions
 from comfy_checks.analysis import builds
 from comfy_checks.analysis.compiled import built_for
-from comfy_checks.api import judge
 from comfy_checks.core.steps import Command
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.install import Package, TorchGpus
@@ -16,6 +15,7 @@ from comfy_checks.evidence.machine import Host
 from comfy_checks.knowledge.published import PYPI, TORCH_FAMILY, record
 from comfy_checks.repairs.plan import Examination
 from comfy_checks.repairs.refusal import Refused
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import TOOLKITS, add_toolkit, set_flags, set_gpu, set_torch, tool
 from comfy_checks.topics.registry import all_repairs
 from handbook.examples import examples

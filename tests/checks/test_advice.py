@@ -3,12 +3,12 @@
 import pytest
 
 from comfy_checks.analysis import builds
-from comfy_checks.api import judge
 from comfy_checks.diagnosis.run import run_checks
 from comfy_checks.evidence.install import Failure, Package, TorchBuild, Unread
 from comfy_checks.evidence.machine import GpuProcess, Host, Memory, Run
 from comfy_checks.evidence.page import Manager
 from comfy_checks.knowledge.releases import recorded
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.comfy_kitchen import cublas
 from comfy_checks.topics.examples import GIB, add_toolkit, set_flags, set_gpu, set_log, set_release, set_torch
 from comfy_checks.topics.oom_order.predict import default_reserve_mb, dynamic_vram, pinned_limit

@@ -6,7 +6,6 @@ import io
 import pytest
 
 from comfy_checks.analysis import kernels
-from comfy_checks.api import judge
 from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.evidence.install import Backend, Failure, Package
 from comfy_checks.evidence.live import Operation
@@ -15,6 +14,7 @@ from comfy_checks.knowledge.kernels import trials
 from comfy_checks.probes.machine.host import probe_host
 from comfy_checks.probes.python.live import KitchenComparison
 from comfy_checks.repairs.refusal import Refused
+from comfy_checks.service.doctor import judge
 from comfy_checks.service.flags import flag_findings, for_release
 from comfy_checks.topics.comfy_kitchen import cublas, triton_backend, unlock
 from comfy_checks.topics.examples import GIB, SITE, ran_live, set_flags, set_gpu, set_log, set_torch

@@ -5,7 +5,6 @@ import functools
 
 import pytest
 
-from comfy_checks.api import judge
 from comfy_checks.core.articles import ARTICLE_OF
 from comfy_checks.core.i18n import LANGUAGES, language
 from comfy_checks.diagnosis.log_reading import by_id
@@ -16,6 +15,7 @@ from comfy_checks.evidence.machine import Driver, Host
 from comfy_checks.evidence.parts import PARTS
 from comfy_checks.evidence.snapshot import Snapshot
 from comfy_checks.knowledge.releases import DOCUMENTED
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import set_gpu, set_release, set_torch
 from comfy_checks.topics.registry import all_checks, all_repairs
 from handbook.examples import examples
@@ -51,7 +51,7 @@ def test_passes(id):
 def test_fails_with_a_cost_and_a_next_step(id):
     finding = failing(id)[1][id]
     assert finding.status == examples()[id].status != "pass"
-    assert finding.problem in (CHECKS[id].problem, *CHECKS[id].also)
+    assert finding.problem in (CHECKS[id].problem, *CHECKS[id].other_problems)
     assert finding.impact
     assert finding.fix or finding.status == "info"
     assert "None" not in f"{finding.summary} {finding.fix}"
@@ -94,7 +94,7 @@ def test_language_changes_the_wording_only(id, code):
 @each_check
 def test_declaration(id):
     check = CHECKS[id]
-    assert {check.problem, *check.also} <= set(ARTICLE_OF)
+    assert {check.problem, *check.other_problems} <= set(ARTICLE_OF)
     assert set(check.requires) <= set(CHECKS)
     assert check.needs
     assert {*check.needs, *check.uses} <= set(PARTS)

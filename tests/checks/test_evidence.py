@@ -6,7 +6,6 @@ import io
 
 import pytest
 
-from comfy_checks.api import judge
 from comfy_checks.core.skip import Skip
 from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.diagnosis.run import run_checks
@@ -15,6 +14,7 @@ from comfy_checks.evidence.install import Failure, Launch
 from comfy_checks.evidence.machine import Driver
 from comfy_checks.evidence.parts import BASIC, PARTS
 from comfy_checks.evidence.snapshot import Snapshot
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.registry import all_checks
 from handbook.examples import examples
 from handbook.examples.machines import portable

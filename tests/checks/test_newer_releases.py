@@ -5,12 +5,12 @@ import io
 
 import pytest
 
-from comfy_checks.api import judge
 from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.evidence.facts import DynamicVram, Pinning
 from comfy_checks.evidence.install import TorchBuild
 from comfy_checks.evidence.machine import Driver, Gpu, Host, Memory
 from comfy_checks.probes.comfyui.source import read_source
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import GIB, set_flags, set_torch
 from handbook.examples.machines import portable
 from tests.probes.interpreters import replace

@@ -7,7 +7,7 @@ import json
 import os
 from pathlib import Path
 
-from comfy_checks.api import judge
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.registry import all_checks
 from handbook.examples import examples
 

@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from comfy_checks.api import judge
 from comfy_checks.core.errors import InputError
 from comfy_checks.evidence.install import Failure
 from comfy_checks.evidence.live import Operation
 from comfy_checks.evidence.machine import GpuProcess
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import GIB, ran_live, set_flags, set_gpu, set_torch
 from comfy_checks.topics.oom_order.vram_budget import vram_budget
 from handbook.examples.machines import portable

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from comfy_checks.api import judge
 from comfy_checks.core.i18n import LANGUAGES, language
 from comfy_checks.evidence import store
 from comfy_checks.evidence.install import TorchBuild
 from comfy_checks.frontends.cli import main
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import set_flags, set_gpu, set_torch
 from comfy_checks.topics.registry import all_repairs
 from handbook.examples import examples

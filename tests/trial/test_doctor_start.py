@@ -7,11 +7,11 @@ import sys
 import pytest
 
 from comfy_checks import InputError, diagnose
-from comfy_checks.api import judge
 from comfy_checks.diagnosis.log_reading import read_log
 from comfy_checks.diagnosis.trial import adopt
 from comfy_checks.evidence.trial import PackLoad, Stop, Trial
 from comfy_checks.frontends import cli
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import set_log
 from handbook.examples import examples
 from handbook.examples.machines import portable

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from comfy_checks import diagnose
-from comfy_checks.api import judge
+from comfy_checks.service.doctor import judge
 from handbook.examples import examples
 from tests.probes.interpreters import bare_python
 

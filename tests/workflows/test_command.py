@@ -7,7 +7,6 @@ import os
 import pytest
 
 from comfy_checks import diagnose
-from comfy_checks.api import judge
 from comfy_checks.evidence import store
 from comfy_checks.evidence.models import Identity, LoraFit, Pairing, UsedModel
 from comfy_checks.frontends import cli
@@ -15,6 +14,7 @@ from comfy_checks.probes.server.answers import Answers
 from comfy_checks.probes.server.client import Server
 from comfy_checks.probes.workflow import examine
 from comfy_checks.repairs.plan import Examination
+from comfy_checks.service.doctor import judge
 from comfy_checks.topics.examples import set_gpu
 from comfy_checks.topics.model_files.wrong_folder import move_models
 from comfy_checks.topics.workflows.given import with_workflow

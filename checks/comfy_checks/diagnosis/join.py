@@ -60,11 +60,11 @@ def _same_subject(check: Check, finding: Finding, hit: LogHit) -> bool:
     """Whether a finding is about the same node pack or package as the log's message."""
     if hit.signature == "update-half-done":
         return "ComfyUI" in finding.subjects
-    if not check.same:
+    if not check.same_subject:
         return True
-    values = {key: hit.values[key] for key in check.same if key in hit.values}
+    values = {key: hit.values[key] for key in check.same_subject if key in hit.values}
     if not values:
-        return "node_pack" not in check.same
+        return "node_pack" not in check.same_subject
     return all(
         any(provides(name, value) for name in finding.subjects)
         if key == "module"

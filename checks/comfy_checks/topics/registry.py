@@ -76,7 +76,7 @@ class Check:
     # The checks whose fault would make this one pointless.
     requires: tuple[str, ...] = ()
     # The other problems that it can report.
-    also: tuple[str, ...] = ()
+    other_problems: tuple[str, ...] = ()
     # The systems and GPU vendors that it is about. None named means all.
     systems: tuple[System, ...] = ()
     vendors: tuple[Vendor, ...] = ()
@@ -87,7 +87,7 @@ class Check:
     # Those that it seldom causes. They are joined with its finding, but `log` does not send the reader here.
     may_explain: tuple[str, ...] = ()
     # A log message is explained only if the pack, module or file that it names is among the finding's subjects.
-    same: tuple[LogValue, ...] = ()
+    same_subject: tuple[LogValue, ...] = ()
     # The environment variables that decide its verdict. `*` stands for any part of a name.
     decided_by: tuple[str, ...] = ()
     # Those that can only add a place to look, as PATH does. A pass holds whatever they add.
@@ -114,13 +114,13 @@ class Check:
 class _Options(TypedDict, total=False):
     uses: tuple[Part, ...]
     requires: tuple[str, ...]
-    also: tuple[str, ...]
+    other_problems: tuple[str, ...]
     systems: tuple[System, ...]
     vendors: tuple[Vendor, ...]
     explains: tuple[str, ...]
     settles: tuple[str, ...]
     may_explain: tuple[str, ...]
-    same: tuple[LogValue, ...]
+    same_subject: tuple[LogValue, ...]
     decided_by: tuple[str, ...]
     found_by: tuple[str, ...]
     stops_start: bool

@@ -34,7 +34,7 @@ def _is_specifier(specifier: str) -> bool:
     section="pack-version-skew",
     needs=("facts", "nodes"),
     may_explain=("node-comfyui-version", "pack-outdated-call"),
-    same=("node_pack",),
+    same_subject=("node_pack",),
 )
 def comfyui_version(s: Snapshot) -> Result:
     """Reads requires-comfyui in each node pack's pyproject.toml. Most packs do not state it."""

@@ -47,7 +47,7 @@ def _subjects(names: list[str]) -> list[str]:
     section="variants",
     needs=("python",),
     explains=_IMPORT_ERRORS,
-    same=("module",),
+    same_subject=("module",),
 )
 def variants(s: Snapshot) -> Result:
     """Looks for a second OpenCV or onnxruntime."""
@@ -82,7 +82,7 @@ def variants(s: Snapshot) -> Result:
     uses=("package_imports",),
     stops_start=True,
     explains=("requirement-missing", "requirement-changed", "core-import", *_IMPORT_ERRORS),
-    same=("module",),
+    same_subject=("module",),
 )
 def files(s: Snapshot) -> Result:
     """Looks for each package's top modules and libraries, and whether they were built for this Python."""

@@ -107,7 +107,7 @@ def _steps_for_packs(
         "node-dependency",
         "node-missing-module",
     ),
-    same=("module",),
+    same_subject=("module",),
 )
 def package_conflicts(s: Snapshot) -> Result:
     """Compares each package's own requirements with what is installed, as pip check does. ComfyUI's come first."""

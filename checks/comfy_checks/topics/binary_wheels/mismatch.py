@@ -168,7 +168,7 @@ def _reported_elsewhere(s: Snapshot, package: str, failure: Failure) -> bool:
     needs=("python", "wheels"),
     uses=("torch", "triton"),
     requires=("torch.build",),
-    also=("native-crash",),
+    other_problems=("native-crash",),
     stops_start=True,
     settles=("torch-companions", "xformers-build"),
     explains=("dll-load", "xformers-no-operator", "sage-kernel", "native-crash", "silent-exit"),

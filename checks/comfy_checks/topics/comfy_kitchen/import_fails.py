@@ -35,7 +35,7 @@ _WHY_NO_IMPORT = N_("It may be missing, not the version that this ComfyUI pins, 
     needs=("facts", "python"),
     settles=("kitchen-import", "kitchen-layout", "requirements-behind"),
     explains=("requirement-missing", "requirement-changed", "kitchen-import-crash"),
-    same=("module",),
+    same_subject=("module",),
     stops_start=True,
 )
 def version(s: Snapshot) -> Result:

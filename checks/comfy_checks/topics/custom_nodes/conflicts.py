@@ -80,7 +80,7 @@ def torch(s: Snapshot) -> Result:
     section="conflicts",
     needs=("facts", "python", "nodes"),
     explains=("node-dependency",),
-    same=("node_pack", "module"),
+    same_subject=("node_pack", "module"),
 )
 def conflicts(s: Snapshot) -> Result:
     """All nodes share one Python, which holds one version of each package."""

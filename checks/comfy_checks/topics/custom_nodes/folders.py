@@ -25,7 +25,7 @@ _COPY = re.compile(r"(?:[-_. ]+(?:main|master|old|bak|backup|copy|副本)|\s*\(\
     section="folders",
     needs=("install", "nodes"),
     explains=("node-import",),
-    same=("node_pack",),
+    same_subject=("node_pack",),
 )
 def folders(s: Snapshot) -> Result:
     """ComfyUI loads the __init__.py that lies directly in each folder."""

@@ -39,7 +39,7 @@ _MOST_COMMANDS = 5
     section="requirements",
     needs=("python", "nodes"),
     explains=("node-missing-module", "node-dependency", "node-import-caught"),
-    same=("node_pack", "module"),
+    same_subject=("node_pack", "module"),
 )
 def requirements(s: Snapshot) -> Result:
     """Reads each node's requirements.txt, or else its pyproject.toml. No node is imported."""

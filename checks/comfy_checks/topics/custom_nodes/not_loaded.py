@@ -181,7 +181,7 @@ def _failed_result(s: Snapshot, faulty: list[PackLoad], log: LogDigest | None) -
     section="custom-node-import",
     needs=("trial",),
     uses=("nodes",),
-    also=tuple(ARTICLE_OF),
+    other_problems=tuple(ARTICLE_OF),
 )
 def packs(s: Snapshot) -> Result:
     """Watches ComfyUI load each node pack. It keeps each error, also one that the pack catches, and each node that is left out."""

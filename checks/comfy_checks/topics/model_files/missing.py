@@ -22,7 +22,7 @@ from .reading import LOADING, MODELS, READING, examined_models
     section="not-in-list",
     needs=("install", "paths", "models"),
     explains=("model-missing", "model-path-empty"),
-    same=("file",),
+    same_subject=("file",),
 )
 def found(s: Snapshot) -> Result:
     """Searches the model folders for each file that the log names, and for files with nearly that name."""

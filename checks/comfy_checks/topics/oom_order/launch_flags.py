@@ -148,7 +148,7 @@ def _packages_asked_for(s: Snapshot) -> dict[str, str]:
     requires=("flags.accepted",),
     stops_start=True,
     explains=("flag-needs-package", "core-import"),
-    same=("module",),
+    same_subject=("module",),
 )
 def packages(s: Snapshot) -> Result:
     """Covers FlashAttention, DirectML and cublas_ops. SageAttention, Triton and the Manager have their own checks."""

@@ -34,7 +34,7 @@ _READ_FIRST_ERROR = N_(
     uses=("cuda_nodes", "gpu"),
     vendors=NVIDIA,
     requires=("toolkit.supports-gpu", "toolkit.host-compiler", "toolkit.temp-folder"),
-    also=("ptxas-crash", "gpu-arch-unsupported"),
+    other_problems=("ptxas-crash", "gpu-arch-unsupported"),
     background=True,
     explains=("extension-build", "compiler-version", "compiler-incomplete", "nvcc-crashed"),
     decided_by=("CUDA_HOME", "CUDA_PATH", "CXX"),
@@ -81,7 +81,7 @@ def _is_error(line: str) -> bool:
     uses=("cuda_nodes",),
     vendors=NVIDIA,
     requires=("live.cuda-op", "toolkit.compiles", "toolkit.matches-torch", "toolkit.ninja"),
-    also=("ptxas-missing", "gpu-arch-unsupported"),
+    other_problems=("ptxas-missing", "gpu-arch-unsupported"),
     explains=("extension-build", "cuda-headers"),
 )
 def cuda_extension(s: Snapshot) -> Result:

@@ -79,7 +79,7 @@ def toolkit_needed(s: Snapshot) -> Result:
     needs=("toolchain",),
     uses=("cuda_nodes", "gpu"),
     vendors=NVIDIA,
-    also=("ptxas-crash",),
+    other_problems=("ptxas-crash",),
     background=True,
     settles=("toolkit-no-ptxas",),
     explains=("cuda-home", "cuda-headers", "nvcc-crashed", "extension-build"),

@@ -59,11 +59,11 @@ def _import_failure(s: Snapshot, failure: Failure) -> Result:
     section="torch-no-cuda",
     needs=("python", "torch"),
     uses=("gpu",),
-    also=("native-crash", "binary-mismatch", "system-memory"),
+    other_problems=("native-crash", "binary-mismatch", "system-memory"),
     stops_start=True,
     settles=("torch-dll",),
     explains=("requirement-missing", "silent-start", "native-crash", "page-file"),
-    same=("module",),
+    same_subject=("module",),
 )
 def torch_imports(s: Snapshot) -> Result:
     """Imports torch in a separate process, so that a crash or a hang becomes a finding."""

@@ -113,7 +113,7 @@ def driver_version(s: Snapshot) -> Result:
     uses=("gpu",),
     vendors=("nvidia", "amd", "intel"),
     requires=("torch.build", "driver.version"),
-    also=("launch-flags",),
+    other_problems=("launch-flags",),
     stops_start=True,
     settles=("driver-missing", "torch-sees-no-gpu"),
     explains=("driver-crash", "silent-start", "torch-device-failed"),
@@ -175,7 +175,7 @@ def torch_sees_gpu(s: Snapshot) -> Result:
     uses=("gpu",),
     vendors=NVIDIA,
     requires=("torch.sees-gpu", "torch.supports-gpu"),
-    also=("torch-gpu-unsupported",),
+    other_problems=("torch-gpu-unsupported",),
     explains=("no-kernel-image",),
 )
 def cuda_op(s: Snapshot) -> Result:

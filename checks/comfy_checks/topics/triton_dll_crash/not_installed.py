@@ -26,7 +26,7 @@ from .triton_use import cost, cost_of_no_import, use_sage, wanted_by
     needs=("python",),
     uses=("triton",),
     vendors=NVIDIA,
-    also=("triton-mismatch",),
+    other_problems=("triton-mismatch",),
     explains=(
         "triton-missing",
         "triton-no-wheel",

@@ -128,7 +128,7 @@ def ptxas_starts(s: Snapshot) -> Result:
     uses=("gpu",),
     vendors=NVIDIA,
     requires=("triton.ptxas-starts", "toolkit.temp-folder"),
-    also=("ptxas-crash", "triton-mismatch"),
+    other_problems=("ptxas-crash", "triton-mismatch"),
     explains=("ptxas-rejected", "arch-rejected", "ptx-version", "ptxas-crash"),
     decided_by=_VARIABLES,
 )
@@ -176,7 +176,7 @@ def assembles(s: Snapshot) -> Result:
     needs=("python", "triton"),
     vendors=NVIDIA,
     requires=("triton.imports",),
-    also=("ptxas-crash",),
+    other_problems=("ptxas-crash",),
     explains=("ptxas-not-found", "ptxas-crash", "ptxas-not-started"),
     decided_by=_VARIABLES,
 )

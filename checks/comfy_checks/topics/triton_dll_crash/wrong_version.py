@@ -174,7 +174,7 @@ def _torch_at_fault(s: Snapshot, seen: list[str], on_gpu: bool) -> tuple[list[st
     uses=("gpu", "triton"),
     vendors=NVIDIA,
     requires=("live.cuda-op", "triton.assembles", "triton.c-compiler"),
-    also=("gpu-arch-unsupported",),
+    other_problems=("gpu-arch-unsupported",),
     explains=("triton-helper-dll",),
 )
 def triton_kernel(s: Snapshot) -> Result:
@@ -199,7 +199,7 @@ def triton_kernel(s: Snapshot) -> Result:
     uses=("gpu", "triton"),
     vendors=NVIDIA,
     requires=("live.triton-kernel", "triton.matches-torch"),
-    also=("gpu-arch-unsupported", "requirements-outdated", "binary-mismatch"),
+    other_problems=("gpu-arch-unsupported", "requirements-outdated", "binary-mismatch"),
     explains=("triton-api",),
 )
 def torch_compile(s: Snapshot) -> Result:

@@ -24,7 +24,7 @@ def search_advice() -> str:
     "requirements-outdated",
     section="log",
     needs=("log",),
-    also=tuple(ARTICLE_OF),
+    other_problems=tuple(ARTICLE_OF),
 )
 def log_cause(s: Snapshot) -> Result:
     """Names the main cause in the log. Where another check finds the same fault, that check shows the log's lines."""

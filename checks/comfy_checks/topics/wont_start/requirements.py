@@ -91,7 +91,7 @@ def _install_steps(s: Snapshot, wanted: list[Requirement]) -> list[str]:
     stops_start=True,
     settles=("requirement-missing", "requirements-behind"),
     explains=("core-node-import", "frontend-version", "requirement-changed", "core-import"),
-    same=("module",),
+    same_subject=("module",),
 )
 def requirements_installed(s: Snapshot) -> Result:
     """Compares the install's own requirements.txt with its Python. torch and comfy-kitchen have their own checks."""

@@ -147,7 +147,7 @@ def _stopped_result(s: Snapshot, trial: Trial, stop: Stop) -> Result:
     explains=("start-stalled", "start-ended"),
     needs=("trial",),
     requires=("python.starts",),
-    also=tuple(ARTICLE_OF),
+    other_problems=tuple(ARTICLE_OF),
     stops_start=True,
 )
 def completes(s: Snapshot) -> Result:
@@ -175,7 +175,7 @@ def completes(s: Snapshot) -> Result:
     section="start-incomplete",
     needs=("trial",),
     requires=(START_CHECK,),
-    also=("pack-error",),
+    other_problems=("pack-error",),
 )
 def runs(s: Snapshot) -> Result:
     """Makes an empty picture, scales it and saves it. A node pack can break even that, by replacing ComfyUI's code."""

@@ -45,7 +45,7 @@ def _format_is_slow(s: Snapshot, model: UsedModel) -> bool:
     section="memory",
     needs=("workflow", "memory"),
     uses=("gpu",),
-    also=("system-memory",),
+    other_problems=("system-memory",),
     also_in={"oom-order": "model-sizes"},
 )
 def memory(s: Snapshot) -> Result:
