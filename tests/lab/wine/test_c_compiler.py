@@ -97,4 +97,5 @@ def test_nvcc_without_cl(make_portable, machine, visual_studio):
 
     follow(portable, assert_names(portable.doctor(), "toolkit.host-compiler", "host-compiler"))
     assert NO_CL not in as_comfyui(portable, nvcc).text
-    assert finding(portable.doctor(), "toolkit.host-compiler")["status"] == "pass"
+    report = portable.doctor("--only=toolkit.host-compiler")
+    assert finding(report, "toolkit.host-compiler")["status"] == "pass"

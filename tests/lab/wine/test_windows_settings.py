@@ -99,7 +99,7 @@ def test_temp_folder_that_the_code_page_cannot_spell(working, machine, plain_tem
 def test_page_file_setting(make_portable, machine, setting, status, words):
     """Wine stores the setting and does not act on it, so nothing can run out of memory here."""
     with machine.registry_value(MEMORY, "PagingFiles", setting, "REG_MULTI_SZ"):
-        found = finding(make_portable().doctor("--quick"), "oom.swap")
+        found = finding(make_portable().doctor("--quick", "--only=oom.swap"), "oom.swap")
     assert words in found["summary"]
     # The size is the swap of the machine under Wine.
     assert found["status"] in ([status] if status else ["warn", "pass"])
