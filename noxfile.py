@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from pathlib import Path
 
 if __name__ == "__main__":
@@ -15,13 +16,16 @@ import nox
 nox.options.sessions = ["ruff", "mypy", "layers", "tests"]
 nox.options.reuse_venv = "yes"
 PROJECT = nox.project.load_toml("pyproject.toml")
+# The tests start Python hundreds of times, and without bytecode each start compiles the package.
+WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": None}
 
 
 def install(session: nox.Session, *groups: str) -> None:
+    """Install this checkout and these dependency groups."""
     # The build hook would install its libraries anew each time, so its work is done here instead.
     libraries = nox.project.dependency_groups(PROJECT, "pages", *groups)
     session.install("-e", ".", *libraries, env={"HATCH_BUILD_NO_HOOKS": "true"})
-    session.run("python", "-m", "handbook.site.plain_text")
+    session.run_install("python", "-m", "handbook.site.plain_text")
 
 
 @nox.session
@@ -48,8 +52,7 @@ def notebooks(session: nox.Session) -> None:
 
 
 def run_tests(session: nox.Session, *options: str) -> None:
-    # The tests start Python hundreds of times, and without bytecode each start compiles the package.
-    env = {"HANDBOOK_LAB": None, "PYTHONDONTWRITEBYTECODE": None}
+    env = {"HANDBOOK_LAB": None, **WITH_BYTECODE}
     workers = ["-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder"]
     session.run("pytest", *workers, *options, *session.posargs, env=env)
 
@@ -68,14 +71,23 @@ def tests(session: nox.Session) -> None:
     run_tests(session)
 
 
-@nox.session
+def borrow_tests_environment(session: nox.Session) -> None:
+    """Let a session without an environment use that of `tests`, so that torch is installed only once."""
+    home = Path(".nox").resolve()
+    session.run_install(sys.executable, "-m", "nox", "--envdir", home, "-s", "tests", "--install-only")
+    programs = home / "tests" / ("Scripts" if os.name == "nt" else "bin")
+    session.env["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
+
+
+@nox.session(venv_backend="none")
 def lab(session: nox.Session) -> None:
     """Cause real failures with real compilers, on Linux and under Wine. Needs Linux."""
-    install(session, "test", "examined")
-    env = {"HANDBOOK_LAB": os.environ.get("HANDBOOK_LAB") or str(Path(".nox/lab-files").resolve())}
+    borrow_tests_environment(session)
+    folder = os.environ.get("HANDBOOK_LAB") or str(Path(".nox/lab-files").resolve())
+    env = {"HANDBOOK_LAB": folder, **WITH_BYTECODE}
     for part in ("linux", "wine"):
         session.run("python", "-m", f"tests.lab.{part}.prepare", env=env)
-    session.run("pytest", "-n", "auto", *(session.posargs or ["tests/lab"]), env=env)
+    session.run("pytest", "-n", "auto", "--dist", "worksteal", *(session.posargs or ["tests/lab"]), env=env)
 
 
 @nox.session
@@ -116,10 +128,10 @@ def builds(session: nox.Session) -> None:
     module(session, "handbook.builds")
 
 
-@nox.session
+@nox.session(venv_backend="none")
 def matrix(session: nox.Session) -> None:
     """Test the handbook against the folder of ComfyUI checkouts that follows `--`."""
-    install(session, "test", "examined")
+    borrow_tests_environment(session)
     module(session, "handbook.releases.matrix")
 
 
