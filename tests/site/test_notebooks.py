@@ -1,5 +1,6 @@
 """Every notebook under nbclient shows what the doctor finds."""
 
+import itertools
 import re
 import sys
 from importlib.machinery import PathFinder
@@ -8,6 +9,7 @@ import nbformat
 import pytest
 
 from comfy_checks import diagnose
+from comfy_checks.core.articles import ARTICLES
 from comfy_checks.core.i18n import LANGUAGES
 from comfy_checks.evidence import store
 from comfy_checks.knowledge.releases import DOCUMENTED
@@ -20,27 +22,23 @@ from handbook.portable.archive import zipped
 from tests.probes.interpreters import needs
 from tests.standin import make_comfyui
 
-# A translation has the same code cells, so one release is enough for it.
+
+def has_plot(slug):
+    return "plot" in notebooks.notebook_path(slug).read_text("utf-8")
+
+
+# Every English notebook runs on the newest release. All come from one template, so the older releases
+# share them out, and a translation runs the notebooks that have cells of their own: those with a plot.
+NEWEST, OLDER = DOCUMENTED[-1], DOCUMENTED[:-1]
 RUNS = [
-    (*edition, r)
-    for edition in notebooks.editions()
-    for r in DOCUMENTED
-    if edition[1] == "en" or r == DOCUMENTED[-1]
+    *((slug, "en", NEWEST) for slug in ARTICLES),
+    *((slug, "en", release) for slug, release in zip(ARTICLES, itertools.cycle(OLDER))),
+    *((slug, code, NEWEST) for slug, code in notebooks.editions() if code != "en" and has_plot(slug)),
 ]
 
 
 def statuses(slug, **options):
     return {finding.check: finding.status for finding in diagnose(only=slug, **options).findings}
-
-
-def in_one_cell(path, folder):
-    """The same code, showing the same values. Most of a cell's time goes to the kernel's messages."""
-    sources = [cell.source for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
-    code = re.sub(r"^(report[\[.].*|Article\(.*)$", r"display(\1)", "\n".join(sources), flags=re.M)
-    # The whole report is drawn but not shown, since it repeats the cards of the checks.
-    code = code.replace("\nreport\n", "\nreport._repr_html_()\n")
-    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), folder / "one.ipynb")
-    return folder / "one.ipynb"
 
 
 @pytest.mark.parametrize(("slug", "code", "release"), RUNS)
@@ -50,10 +48,7 @@ def test_on_recorded_facts(slug, code, release, kernel, tmp_path, monkeypatch):
     set_torch(snapshot, "2.9.1+cu128", "12.8")
     store.save(snapshot, tmp_path / "machine.json")
     monkeypatch.setenv("COMFY_CHECKS_SNAPSHOT", str(tmp_path / "machine.json"))
-    path = notebooks.notebook_path(slug, code)
-    assert kernel(path if release == DOCUMENTED[-1] else in_one_cell(path, tmp_path), tmp_path) == statuses(
-        slug
-    )
+    assert kernel(notebooks.notebook_path(slug, code), tmp_path) == statuses(slug)
 
 
 def changed(slug, folder, *, code="en", old="", new="", then=None):

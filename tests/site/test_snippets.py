@@ -24,6 +24,12 @@ def snippets_of(id):
     return command, test, python
 
 
+def one_check_of_each_form():
+    """A check for each set of options that snippets have, and each status that it shows."""
+    forms = {(embed.command(id).replace(id, ""), examples()[id].status): id for id in all_checks()}
+    return list(forms.values())
+
+
 @pytest.fixture
 def examine(tmp_path, monkeypatch):
     """Make a snapshot the machine that snippets see."""
@@ -42,22 +48,24 @@ def on_the_site(site):
 
 
 @pytest.mark.parametrize("release", DOCUMENTED)
-def test_every_snippet_on_a_release(on_the_site, release, examine):
+def test_the_snippets_on_a_release(on_the_site, release, examine):
+    """The newest release runs all. The checks' own come from one template, so older ones run a sample of those."""
     snapshot = portable()
     set_release(snapshot, release)
     examine(snapshot)
     expected = diagnosed()
+    alike = set() if release == DOCUMENTED[-1] else set(all_checks()) - set(one_check_of_each_form())
+    left_out = {snippet for id in alike for snippet in snippets_of(id)}
     for snippet in on_the_site:
-        assert run_snippet(snippet, expected), snippet
+        assert snippet in left_out or run_snippet(snippet, expected), snippet
 
 
 def test_the_site_shows_three_snippets_for_each_check(on_the_site):
     assert {snippet for id in all_checks() for snippet in snippets_of(id)} <= set(on_the_site)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("passing", [True, False], ids=["passing", "failing"])
-@pytest.mark.parametrize("id", list(all_checks()))
+@pytest.mark.parametrize("id", one_check_of_each_form())
 def test_a_checks_snippets_on_its_example(id, passing, examine):
     example = examples()[id]
     examine(example.passing() if passing else example.failing())
