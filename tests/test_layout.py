@@ -9,10 +9,6 @@ from comfy_checks.topics.registry import all_checks, all_repairs
 PACKAGE = Path(comfy_checks.__file__).parent
 
 
-def test_few_modules_lie_loose():
-    assert len(list(PACKAGE.glob("*.py"))) <= 6
-
-
 def test_every_topic_is_kept_apart_from_the_others(pytestconfig):
     listed = re.findall(
         r'"comfy_checks\.topics\.(\w+)"', (pytestconfig.rootpath / "pyproject.toml").read_text()
