@@ -22,7 +22,7 @@ NOT_QUICK = {
 
 
 def pytest_ignore_collect(collection_path, config):
-    """`-m gpu` runs on borrowed machines, which lack what the other tests import."""
+    """With `-m gpu`, collect only the GPU tests. A borrowed machine lacks what the others import."""
     if config.option.markexpr != "gpu":
         return None
     wanted = any(collection_path.match(name) or any(collection_path.rglob(name)) for name in GPU_TESTS)
@@ -42,7 +42,7 @@ def pytest_itemcollected(item):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    """Workers take whole files. The long ones go first, so that no worker is left alone with one."""
+    """Put the long files first. Workers take whole files, and none should be left alone with a long one."""
     if hasattr(config, "workerinput"):
         markers = {}
         for item in items:
@@ -51,14 +51,14 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_collection_finish():
-    """Each search for garbage would otherwise walk through thousands of collected tests."""
+    """Keep the garbage collector from walking through thousands of collected tests each time."""
     gc.freeze()
     gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def plain_environment():
-    """No test may depend on the settings of the machine that runs it."""
+    """Remove this machine's settings from the environment, so that no test depends on them."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.startswith(("COMFY_CHECKS_", "CUDA_HOME", "CUDA_PATH", "HF_", "TRITON_", "TORCH_CUDA_")):
@@ -69,7 +69,7 @@ def plain_environment():
 
 @pytest.fixture(autouse=True)
 def without_this_machines_toolkit(request, monkeypatch):
-    """Each run of the doctor would compile with it. Tests of the real tools still see it."""
+    """Hide this machine's CUDA Toolkit, or each run of the doctor would compile. Tests of the real tools see it."""
     if not request.node.get_closest_marker("torch") and "lab" not in request.node.nodeid.split("/"):
         choose, env = toolchain.choose_home, dict(os.environ)
         monkeypatch.setattr(

@@ -35,7 +35,7 @@ def _seconds(command: Command) -> float:
 
 
 def _medians(ours: Command, baseline: Command, rounds: int) -> tuple[float, float]:
-    """The first round only warms the disk cache."""
+    """The median seconds of each command. An extra first round only warms the disk cache."""
     times = [(_seconds(ours), _seconds(baseline)) for _round in range(rounds + 1)][1:]
     return statistics.median(pair[0] for pair in times), statistics.median(pair[1] for pair in times)
 
@@ -45,7 +45,7 @@ def _doctor(root: Path, python: Path) -> Command:
 
 
 def _doctor_cases(root: Path, python: Path, scratch: Path) -> Cases:
-    """Neither side loads a node pack, so the doctor's own share is as large as it gets."""
+    """The doctor against ComfyUI's own start. Neither loads a node pack, so the doctor's share is at its largest."""
     (scratch / "start/custom_nodes").mkdir(parents=True)
     flags = base_flags(scratch / "start")
     doctor = (*_doctor(root, python), f"--args={as_option(flags)}")

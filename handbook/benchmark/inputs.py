@@ -39,7 +39,7 @@ def _run(rng: random.Random, fails: bool) -> Iterator[str]:
 
 
 def write_log(path: Path, megabytes: int, failing_share: float) -> Path:
-    """One start, then runs with progress bars, of which this share ends in a traceback."""
+    """Write a log of one start, then runs with progress bars, of which this share ends in a traceback."""
     rng = random.Random(0)
     with path.open("wb") as log:
         log.write("\n".join([*_START, ""]).encode())
@@ -49,7 +49,7 @@ def write_log(path: Path, megabytes: int, failing_share: float) -> Path:
 
 
 def write_tracebacks(path: Path, megabytes: int) -> Path:
-    """Nothing but tracebacks. No frame, source line or message is repeated, so that no cache helps."""
+    """Write a log of nothing but tracebacks. No frame, source line or message is repeated, so that no cache helps."""
     rng = random.Random(0)
 
     def word() -> str:
@@ -67,7 +67,7 @@ def write_tracebacks(path: Path, megabytes: int) -> Path:
 
 
 def write_content(base: Path, packs: int, models: int) -> Path:
-    """Each model is a valid safetensors file of 64 MB.
+    """Write node packs and models. Each model is a valid safetensors file of 64 MB.
 
     It is a sparse file, so its weights take no disk space.
     """

@@ -26,7 +26,7 @@ def _site_packages(python: Path) -> Path:
 
 
 def _outdated_install(root: Path, python: Path, scratch: Path) -> tuple[Path, Path, Callable[[], None]]:
-    """Its folder, its Python, and a function that makes it outdated again.
+    """Make an outdated copy. Give its folder, its Python, and a function that makes it outdated again.
 
     Its environment holds an older release's pinned packages, and borrows all others from the real one.
     """
@@ -51,7 +51,7 @@ def _outdated_install(root: Path, python: Path, scratch: Path) -> tuple[Path, Pa
 
 
 def _timed(command: list[str]) -> tuple[float, float]:
-    """Seconds on the clock, and of the processor."""
+    """Run a command, and give its seconds on the clock and on the processor."""
     started, before = time.perf_counter(), os.times()
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode:
@@ -70,7 +70,7 @@ def time_repair(root: Path, python: Path, scratch: Path, rounds: int) -> dict[st
         times.append(_timed(command))
 
     def medians(clock: int) -> tuple[float, float]:
-        """The first round only warms the disk cache, and pip's."""
+        """The median seconds of the repair and of pip. The first round only warms the caches."""
         repair, pip = (statistics.median(pair[clock] for pair in times[first::2]) for first in (2, 3))
         return repair, pip
 

@@ -22,7 +22,7 @@ _HOMES = ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
 
 
 def _repeated(graph: dict[str, Any], times: int) -> dict[str, Any]:
-    """Copies side by side. Their ids differ by a step that is larger than any id in a template."""
+    """A workflow of many copies of this one. Their ids differ by a step that is larger than any id in a template."""
     nodes, links = [], []
     for step in range(0, times * 10_000, 10_000):
         for node in graph["nodes"]:

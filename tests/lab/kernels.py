@@ -14,7 +14,7 @@ RECORD = Path(kernels.__file__).with_name("kernels.json")
 
 
 def assert_as_recorded(printed):
-    """With HANDBOOK_RECORD=1 the record is rewritten first."""
+    """Compare the output of compile_kernels.py with the record, which HANDBOOK_RECORD=1 rewrites first."""
     seen = json.loads(printed.strip().splitlines()[-1])
     assert not seen.pop("missed"), "comfy-kitchen has a kernel that compile_kernels.py does not reach"
     name = f"{seen.pop('package')}=={seen.pop('version')}"

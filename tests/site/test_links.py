@@ -140,7 +140,7 @@ def test_a_check_that_reports_another_problem_still_leads_to_its_own_section():
 
 def test_a_section_that_names_a_download_links_its_maker():
     def own_words(text):
-        """A link to another section passes the reader on to the download."""
+        """The prose without its links to other sections, which pass the reader on to the download."""
         return prose(re.sub(r"\[[^\]]*\]\((?!https:)[^)]*\)", "", text))
 
     unlinked = [

@@ -54,7 +54,7 @@ def packages():
 
 
 def make_wheels(folder):
-    """The repairs install from here, so that no scenario needs the network."""
+    """Download the wheels that the repairs install, so that no scenario needs the network."""
     pip("download", "--no-deps", "--dest", folder, *packages(), "sageattention==1.0.6")
     pip("download", "--no-deps", "--dest", folder / "old", OLD_TRITON, OLD_KITCHEN)
 

@@ -14,7 +14,7 @@ CHECKS += ["temp-folder", "caches", "compiles"]
 
 
 def add_node(m):
-    """Gives the command that imports it."""
+    """Add a custom node that builds a CUDA extension, and give the command that imports it."""
     folder = m.root / "custom_nodes/example-node"
     put(folder / "__init__.py", m.program("node")[1].read_text())
     put(folder / "kernel.cu", "__global__ void twice(float* x) { *x *= 2; }\n")

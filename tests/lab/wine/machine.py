@@ -91,7 +91,7 @@ class Machine:
                 yield machine
 
     def boot(self):
-        """Wine's services start with the first program, and would hold its pipes open."""
+        """Start Wine's services. Left to the first real program, they would hold its pipes open."""
         self._quietly("wine", "cmd", "/c", "exit")
 
     def _quietly(self, *command, check=True):

@@ -42,8 +42,9 @@ def set_up_machine(machine):
 
 
 class Portable:
-    """Attributes are paths of the host; `windows_path` spells one for Windows.
+    """A portable install, made for one test.
 
+    Attributes are paths of the host; `windows_path` spells one for Windows.
     Package files are hard links into the lab. Change one with `machine.replace`, or ask for a `copy`.
     `torch` is "real", a version for a stand-in that has only that, or None. `packages` are names
     from prepare.PACKAGES. `window` holds the lines that were typed into cmd before any program is run.

@@ -53,7 +53,7 @@ def _run(*command, **options):
 
 
 def _once(name, build, *inputs):
-    """Build a folder under another name first, so that an interrupted run leaves no half of one."""
+    """Build a folder, unless it was finished from the same inputs. It gets its name only when it is whole."""
     folder = lab_folder() / name
     stamp = lab_folder() / "built" / name.replace("/", "-")
     if folder.is_dir() and stamp.is_file() and stamp.read_text() == repr(inputs):
@@ -99,14 +99,14 @@ def _download(folder, requirements):
 
 
 def _doctor_requirements():
-    """With colorama, which pytest needs on Windows only."""
+    """The doctor's dependencies and pytest, with colorama, which pytest needs on Windows only."""
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"]
     return [*project["dependencies"], *project["optional-dependencies"]["pytest"], "colorama"]
 
 
 @contextlib.contextmanager
 def _compiler():
-    """Windows Python, to write the bytecode that keeps every later start short."""
+    """Give a function that runs Windows Python, to write the bytecode that keeps every later start short."""
     with Machine.temporary() as machine:
         machine.mount("L", lab_folder())
         yield lambda *words: machine.run(r"L:\python\python.exe", *words, timeout=600).check()

@@ -21,7 +21,7 @@ INTEL = ("8086", "0300", DISPLAY)
 
 @contextlib.contextmanager
 def devices(machine, *listed):
-    """Each is a PCI vendor, a PCI class code, and the class of its Windows driver."""
+    """List devices in the registry for a while. Each is a PCI vendor, a PCI class code, and its driver's class."""
     keys = [rf"{PCI}\VEN_{vendor}&DEV_{code}" for vendor, code, _driver in listed]
     for key, (vendor, code, driver) in zip(keys, listed, strict=True):
         values = {

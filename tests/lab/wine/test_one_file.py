@@ -16,7 +16,7 @@ from .scenario import KERNEL, as_comfyui, bundled_ptxas, make_crash
 
 
 def drop_in(folder, doctor=""):
-    """The .bat, beside a program that stands in for the doctor."""
+    """Write the .bat into a folder, beside a program that stands in for the doctor."""
     (folder / "comfy-checks.pyz").write_text(doctor)
     (folder / "comfy-checks.bat").write_bytes(bat())
     return folder / "comfy-checks.bat"

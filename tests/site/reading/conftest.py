@@ -84,5 +84,5 @@ def code(request):
 
 @pytest.fixture
 def reader(page, served):
-    """On the served site, in English."""
+    """A reader of the served site, in English."""
     return Reader(page, served, "en")

@@ -39,7 +39,7 @@ class Reader:
         return self.page
 
     def arrives_at(self, address):
-        """Words to highlight may have been added to the address."""
+        """Wait until the page shows this address, apart from any words to highlight."""
         self.page.wait_for_url(lambda url: re.sub(r"\?h=[^#]*", "", url) == self.url(address))
         expect(self.page.locator("html")).to_have_attribute("lang", self.code)
         if anchor := address.partition("#")[2]:
@@ -54,7 +54,7 @@ class Reader:
         expect(self.page.locator(".md-search__input")).to_be_focused()
 
     def change_language(self):
-        """Gives the reader of the other language."""
+        """Switch the page to the other language, and give its reader."""
         other = replace(self, code=next(code for code in LANGUAGES if code != self.code))
         self.page.locator(".md-select button").focus()
         self.page.locator(f".md-select__link[hreflang={other.code}]").click()

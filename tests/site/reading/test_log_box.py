@@ -25,7 +25,7 @@ WATCH_PROGRESS = """() => {
 
 @pytest.fixture
 def box(reader):
-    """The box may make no request once it has loaded."""
+    """The page with its log box loaded. The test fails if the box makes a request after that."""
     page = reader.open()
     page.locator("#log-box textarea").focus()
     requests = []
