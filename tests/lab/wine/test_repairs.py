@@ -104,8 +104,11 @@ def test_comfyui_or_another_repair_stops_a_repair(gated, machine):
     lock = "from comfy_checks.repairs.lock import *; held = exclusive(Path('ComfyUI')); held.__enter__()"
     with waiting(gated, DOCTOR_PYTHON, "repair.py", lock):
         assert "Another repair" in gated.comfy_checks(*UNLOCK).text
+    main = (gated.root / "main.py").read_bytes()
     with waiting(gated, python, "main.py"):
         assert "ComfyUI is running" in gated.comfy_checks(*UNLOCK).text
+    # The repair's trial starts would wait for the other main.py until their time ran out.
+    (gated.root / "main.py").write_bytes(main)
     with waiting(gated, python, "tool.py"):
         gated.comfy_checks(*UNLOCK).check()
 
