@@ -45,10 +45,11 @@ class Ran:
     code: int
     stdout: bytes
     stderr: bytes
+    code_page: int
 
     @property
     def text(self):
-        return decode(self.stdout) + decode(self.stderr)
+        return "".join(decode(data, (f"cp{self.code_page}",)) for data in (self.stdout, self.stderr))
 
     def check(self):
         assert self.code == 0, self.text
@@ -124,7 +125,7 @@ class Machine:
             capture_output=True,
             timeout=timeout,
         )
-        return Ran(done.returncode, done.stdout, done.stderr)
+        return Ran(done.returncode, done.stdout, done.stderr, code_page)
 
     @contextlib.contextmanager
     def registry_value(self, key, name, value, kind="REG_SZ"):
