@@ -6,18 +6,19 @@ from pathlib import Path
 
 from . import articles
 from .about import __version__
+from .addresses import Section
 from .i18n import current_language, edition_folder
 
 OFFLINE_FOLDER = "comfy-handbook"
 
 
-def on_site(section: articles.Section) -> str | None:
+def on_site(section: Section) -> str | None:
     """Its address in this version's edition of the site, if that is hosted."""
     folder = f"{__version__}/{edition_folder(current_language())}"
     return articles.SITE_URL and f"{articles.SITE_URL}{folder}{section.address}"
 
 
-def link(section: articles.Section) -> str | None:
+def link(section: Section) -> str | None:
     """Its address in the offline copy beside the one-file doctor, or else on the site."""
     if (archive := getattr(__spec__.loader, "archive", None)) and (
         copy := Path(archive).absolute().with_name(OFFLINE_FOLDER)
