@@ -136,6 +136,13 @@ def matrix(session: nox.Session) -> None:
 
 
 @nox.session
+def golden(session: nox.Session) -> None:
+    """Pin what every check now says on its examples."""
+    install(session, "quick")
+    session.run("pytest", "tests/golden", env={"HANDBOOK_RECORD": "1"})
+
+
+@nox.session
 def translations(session: nox.Session) -> None:
     """Update the message catalogue and list what to translate, or record the pages that follow `--` as done."""
     install(session, "test")
