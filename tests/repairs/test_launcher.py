@@ -113,8 +113,8 @@ def test_the_copy_is_checked_and_overwrites_nothing(make):
     assert install.tree() == before
 
 
-def test_only_the_branch_that_runs_is_changed(tmp_path):
-    script = "LOW=1\nif [ $LOW = 0 ]; then A='--bad --cpu'; else A='--fast{}'; fi\npython main.py $A\n"
+def test_only_the_value_that_is_used_is_changed(tmp_path):
+    script = "A='--bad --cpu'\nA='--fast{}'\npython main.py $A\n"
     assert planned(tmp_path, "run.sh", script.format(" --bad").encode()) == script.format("").encode()
 
 
