@@ -13,6 +13,7 @@ from comfy_checks.core.addresses import Section
 from comfy_checks.core.articles import ARTICLES
 from comfy_checks.core.i18n import LANGUAGES, SOURCE_LANGUAGE, _, edition_folder, language
 from comfy_checks.core.makers import MAKERS
+from comfy_checks.logs.findings import advice_of
 from comfy_checks.topics.registry import all_checks
 from comfy_checks.topics.signatures import rule_set
 
@@ -78,7 +79,9 @@ def article_source(slug: str, code: str = SOURCE_LANGUAGE) -> str:
     text = re.sub(r'\{% include "([^"]+)" %\}', lambda found: (DOCS / found[1]).read_text("utf-8"), text)
     with language(code):
         text = re.sub(
-            r'\{\{ advice\("([\w-]+)"\) \}\}', lambda found: _(rule_set().by_id[found[1]].advice), text
+            r'\{\{ advice\("([\w-]+)"\) \}\}',
+            lambda found: " ".join(advice_of(rule_set().by_id[found[1]])),
+            text,
         )
     return re.sub(r'\{\{ maker\("([\w-]+)"\) \}\}', lambda found: MAKERS[found[1]].address, text)
 

@@ -9,10 +9,10 @@ from comfy_checks.evidence.facts import DynamicVram, Gate, Pinning
 from comfy_checks.knowledge.releases import recorded
 
 PROGRAM = Path(__file__).parent / "trial/program"
-# Run by hand, it ends at once, unless `serving.make_serving` has taken the condition away.
+# Run by hand, it ends at once, unless `serving.running` starts it.
 _SERVES_IN_A_TRIAL = [
     "import os",
-    "if 'COMFY_CHECKS_TRIAL' in os.environ:",
+    "if {'COMFY_CHECKS_TRIAL', 'STAND_IN_SERVES'} & set(os.environ):",
     "    import server",
     "    server.start()",
 ]

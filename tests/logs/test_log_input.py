@@ -28,6 +28,7 @@ from comfy_checks.core.text import CODE_PAGES, decode, printable
 from comfy_checks.diagnosis import log_reading
 from comfy_checks.logs import source
 from comfy_checks.logs.floods import Floods
+from comfy_checks.logs.source import decode_line
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100, database=None)
 any_log = st.sampled_from([log for log, _ in CASES.values()])
@@ -227,3 +228,8 @@ def test_any_bytes_give_findings_or_a_refusal(parts):
         assert log_reading.log_findings(digest_of(b"".join(parts)))
     except InputError as error:
         assert str(error).startswith("test.log ")
+
+
+@pytest.mark.parametrize("line", ['"frame_count🟨",', "██████╔╝███████╗╚██████╔╝", "▒ ░░░   ░  ▒"])
+def test_emoji_and_box_drawing_stay_utf8(line):
+    assert decode_line(line.encode()) == line

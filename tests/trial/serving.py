@@ -4,6 +4,7 @@ Like the real one, it empties its temp folder, writes to its database and notes 
 """
 
 import contextlib
+import os
 import socket
 import subprocess
 import sys
@@ -18,8 +19,6 @@ LOADS = "NODE_CLASS_MAPPINGS = {}\n"
 def make_serving(folder, release="0.31.0", packs=None):
     """`packs` gives each pack's code, to which an empty list of nodes is added unless it has one."""
     root = make_comfyui(folder, release, requirements=())
-    with (root / "main.py").open("a", encoding="utf-8") as main:
-        main.write("import server\nserver.start()\n")
     for name, code in (packs or {}).items():
         add_pack(root, name, code)
     return root
@@ -40,7 +39,9 @@ def running(root, *args):
         attempt.bind(("127.0.0.1", 0))
         port = attempt.getsockname()[1]
     command = [sys.executable, "-B", "-u", "main.py", "--port", str(port), *args]
-    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=root, env={**os.environ, "STAND_IN_SERVES": "1"}, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             assert any("To see the GUI" in line for line in process.stdout)
             yield process, port

@@ -33,14 +33,15 @@ NOT_ASCII = bytes(range(128, 256))
 
 def guess_encoding(data: bytes, code_pages: Sequence[str] = LOCAL_CODE_PAGES) -> str:
     """Name the codec of these bytes: a form of Unicode, or one of the code pages. UTF-8 if none fits."""
-    likely = [
-        "utf_8",
-        *(["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if b"\0" in data[:256] else code_pages),
-    ]
-    # With "ascii" listed, the library settles for any tidy UTF-8. Some short GBK words are valid UTF-8 too.
-    likely += [] if code_pages == ("cp936",) else ["ascii"]
+    likely = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if b"\0" in data[:256] else list(code_pages)
+    # The library takes emoji and box drawing for signs of a wrong codec, so valid UTF-8 gets no rival.
+    # Only on Chinese Windows does it keep one, since some short GBK words are valid UTF-8 too.
+    if code_pages != ("cp936",) and b"\0" not in data and data.decode("utf-8", "ignore").encode() == data:
+        likely = []
     # If it judged languages, the English around a Chinese word would speak for cp1252.
-    best = from_bytes(data, cp_isolation=likely, language_threshold=1.0, preemptive_behaviour=False).best()
+    best = from_bytes(
+        data, cp_isolation=["utf_8", *likely], language_threshold=1.0, preemptive_behaviour=False
+    ).best()
     codec = "utf-8" if best is None else codecs.lookup(best.encoding).name
     return "utf-8-sig" if codec == "utf-8" and data.startswith(codecs.BOM_UTF8) else codec
 

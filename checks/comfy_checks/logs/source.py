@@ -71,7 +71,7 @@ def decode_line(line: bytes) -> str:
         return line.decode()
     # To the library, colour codes look like a sign of the wrong codec.
     codec = guess_encoding(_COLOUR.sub(b"", line), CODE_PAGES)
-    return line.decode("utf-8" if codec == "ascii" else codec, "replace")
+    return line.decode(codec, "replace")
 
 
 def shorten(line: bytes) -> bytes:
