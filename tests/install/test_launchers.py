@@ -62,15 +62,12 @@ def test_chinese_in_any_encoding(home, encoding, folder, request):
     assert read(home, "启动.BAT", text, encoding).args == ["--output-directory", folder]
 
 
-LIKE_GBK = pytest.mark.xfail(code_page() is None, reason="with no code page to go by, it is taken for GBK")
-
-
-@pytest.mark.parametrize(
-    "folder", ["E:\\Bilder für Jürgen", pytest.param("E:\\Créé", marks=LIKE_GBK), "E:\\Größe"]
-)
+@pytest.mark.parametrize("folder", ["E:\\Bilder für Jürgen", "E:\\Créé", "E:\\Größe"])
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 @pytest.mark.skipif(code_page() not in (None, 1252), reason="on Windows, the machine's own code page decides")
-def test_western_letters(home, folder, encoding):
+def test_western_letters(home, folder, encoding, request):
+    if (encoding, folder, code_page()) == ("cp1252", "E:\\Créé", None):
+        request.applymarker(pytest.mark.xfail(reason="with no code page to go by, it is taken for GBK"))
     assert read(home, "run.bat", f'{START} --a "{folder}"', encoding).args == ["--a", folder]
 
 
