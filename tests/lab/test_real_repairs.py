@@ -82,7 +82,10 @@ def test_a_stale_comfy_kitchen_and_then_a_hand_edit(tmp_path, pip):
     install.undo()
     assert registry.read_bytes() == edited
 
-    assert install.undo(expect="refused")["evidence"] == [str(registry)]
+    assert install.undo(expect="refused")["evidence"] == [
+        f"The package comfy-kitchen stays. {registry} has changed since the repair. "
+        "To undo that part, first move the file away."
+    ]
     registry.write_bytes(shipped)
     install.undo()
     assert digests(install) == before

@@ -69,6 +69,9 @@ def test_install_is_found_on_another_drive_with_its_gbk_launcher(make_portable, 
 
 def test_pytest_checks_agrees_with_the_doctor_and_nothing_is_changed(working):
     portable = working()
+    # ComfyUI's first start makes folders. A trial would make and remove them, which dates their parent anew.
+    for name in ("input/3d", "output"):
+        (portable.root / name).mkdir(parents=True)
     make_crash(bundled_ptxas(portable))
 
     def files():
