@@ -129,3 +129,11 @@ def test_a_later_release_keeps_it_in_the_user_folder_and_makes_folders(install, 
     assert finding(install, "--database-url sqlite:///new/comfyui.db").status == "pass"
     old = path.rename(install.root / "user/comfyui.db")
     assert str(old) in finding(install, f'--user-directory "{path.parent}"').summary
+
+
+@pytest.mark.parametrize(("rejected", "status"), [("--medvram", "warn"), ("--port x", "skip")])
+def test_a_rejected_flag_does_not_lead_to_another_database(install, tmp_path, rejected, status):
+    make_database(install.root, "0001_first")
+    own = write(tmp_path / "own.db", "not a database" * 99)
+    report = install.diagnose(f"{rejected} --database-url sqlite:///{own.as_posix()}", only="database")
+    assert (report.findings[0].check, report["database.opens"].status) == ("flags.accepted", status)

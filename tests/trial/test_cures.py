@@ -64,3 +64,11 @@ def test_a_log_is_not_explained_by_another_missing_package(failing, tmp_path):
     report = install.diagnose(log=log)
     assert report["nodes.requirements"].evidence == ("mine: datasets: not installed",)
     assert "cached_download" in " ".join(report["log.cause"].evidence)
+
+
+@pytest.mark.parametrize("code", ["from nunchaku import Model", "import nunchaku.lora"])
+def test_the_other_project_named_nunchaku_is_to_be_removed(failing, code):
+    install, _found = failing("", code)
+    install.add("nunchaku", "0.16.1", "numpy", code="")
+    found = install.diagnose(quick=False, start=True, only="custom-nodes")["start.packs"]
+    assert "another project" in found.fix and found.commands[0].endswith(" nunchaku")

@@ -37,7 +37,8 @@ def _with_blockers(s: Snapshot, chosen: Sequence[str]) -> list[str]:
     causes = [
         finding.cause for id, finding in run_checks(s, chosen).items() if id in chosen and finding.cause
     ]
-    causes += [PACKAGES_CHECK] if s.trial else []
+    # Any verdict may rest on the flags.
+    causes += ["flags.accepted", *([PACKAGES_CHECK] if s.trial else [])]
     faults = [
         id for id, finding in run_checks(s, causes).items() if id in causes and finding.status in ALARMS
     ]

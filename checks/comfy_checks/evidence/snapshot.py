@@ -135,6 +135,11 @@ class Snapshot:
         return self.flags.given if self.flags and self.flags.accepted else {}
 
     @property
+    def recognised(self) -> dict[str, list[str]]:
+        """The launch flags that ComfyUI's parser took in, even if it then rejected another. They say where files lie."""
+        return self.flags.given if self.flags else {}
+
+    @property
     def on_cpu(self) -> bool:
         return "--cpu" in self.given
 

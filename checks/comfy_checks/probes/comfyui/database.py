@@ -118,7 +118,12 @@ def _database(ctx: ProbeContext) -> Database | None:
     # Where --database-url has no default, ComfyUI keeps the file in the user folder, and makes any folder for it.
     flag = s.facts.parser.find("--database-url") if s.facts and isinstance(s.facts.parser, Parser) else None
     follows_user = flag is not None and flag.default is None
-    if urls := s.given.get("--database-url"):
+    if "--database-url" not in s.recognised and any(
+        word.startswith("--database-url") for word in s.launch.args
+    ):
+        # The parser gave up before it came to that flag.
+        return None
+    if urls := s.recognised.get("--database-url"):
         if urls[0] in ("sqlite://", f"{_FILE_URL}:memory:"):
             return Database("none")
         if not urls[0].startswith(_FILE_URL) or "?" in urls[0]:

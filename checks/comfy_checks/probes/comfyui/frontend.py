@@ -53,9 +53,9 @@ def probe(ctx: ProbeContext) -> None:
     s = ctx.s
     if not ctx.target.root:
         return
-    if root := s.given.get("--front-end-root"):
+    if root := s.recognised.get("--front-end-root"):
         s.frontend = _from_folder(Frontend(str(from_start(ctx, root[0])), "--front-end-root"))
-    elif wanted := s.given.get("--front-end-version"):
+    elif wanted := s.recognised.get("--front-end-version"):
         # Any other version is looked up on GitHub at each start.
         if named := re.fullmatch(r"([\w-]+)/([\w.-]+)@v([\w.-]+)", wanted[0]):
             folder = ctx.target.root / "web_custom_versions" / f"{named[1]}_{named[2]}" / named[3]

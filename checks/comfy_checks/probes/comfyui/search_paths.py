@@ -83,7 +83,7 @@ def _named_files(ctx: ProbeContext) -> list[str]:
             names += itertools.takewhile(lambda w: not w.startswith("-"), words[index + 1 :])
         elif word.startswith(_FLAG + "="):
             names.append(word.partition("=")[2])
-    return names + ctx.s.given.get(_FLAG, [])
+    return names + ctx.s.recognised.get(_FLAG, [])
 
 
 def _add_model_folder(paths: SearchPaths, key: str, folder: str) -> None:

@@ -38,7 +38,7 @@ def probe(ctx: ProbeContext) -> None:
     s = ctx.s
     if not s.install:
         return
-    users = "[!_]*" if "--multi-user" in s.given else "default"
+    users = "[!_]*" if "--multi-user" in s.recognised else "default"
     files = sorted(data_folder(ctx, "user").glob(f"{users}/comfy.settings.json"))
     codec = f"cp{s.host.code_page}" if s.windows and s.host.code_page else "utf-8"
     s.settings = [_examine(path, codec) for path in files if path.is_file()]

@@ -35,7 +35,7 @@ def from_start(ctx: ProbeContext, path: str) -> Path:
 def data_folder(ctx: ProbeContext, name: str) -> Path:
     """The folder "models", "output" or "user", wherever its flag has moved it."""
     assert ctx.s.install is not None
-    given = ctx.s.given.get(f"--{name}-directory")
+    given = ctx.s.recognised.get(f"--{name}-directory")
     return from_start(ctx, given[0]) if given else Path(ctx.s.install.base, name)
 
 

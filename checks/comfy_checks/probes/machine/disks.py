@@ -42,7 +42,7 @@ def _obstacle(folder: Path) -> str | None:
 
 def probe_permissions(ctx: ProbeContext) -> None:
     if ctx.s.install:
-        given = ctx.s.given.get("--temp-directory")
+        given = ctx.s.recognised.get("--temp-directory")
         temp = (from_start(ctx, given[0]) if given else Path(ctx.s.install.base)) / "temp"
         folders = {"user": data_folder(ctx, "user"), "temp": temp, "output": data_folder(ctx, "output")}
         ctx.s.unwritable = {name: place for name, folder in folders.items() if (place := _obstacle(folder))}

@@ -106,4 +106,4 @@ def probe(ctx: ProbeContext) -> None:
     s = ctx.s
     if s.paths and (packs := node_folders(s.paths.nodes)) is not None:
         installed = Installed(s.python) if s.python else None
-        s.nodes = [_examine(pack, installed) for pack in packs if _allowed(pack.name, s.given)]
+        s.nodes = [_examine(pack, installed) for pack in packs if _allowed(pack.name, s.recognised)]

@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ...advice import shell
 from ...analysis.dependencies import closure, missing_below
-from ...analysis.requirements import Requirement, applicable, provides
+from ...analysis.requirements import Requirement, applicable, asked_of, provides
 from ...core.articles import ARTICLE_OF
 from ...core.errors import InputError
 from ...core.i18n import N_, _, ngettext
@@ -72,6 +73,13 @@ def _other_version_steps(s: Snapshot, node: str, module: str, asked: list[Requir
     if library is None:
         return []
     seen = {"node": node, "library": library, "version": packages[library].version}
+    if library == "nunchaku" and not asked_of(s, library, "torch"):
+        text = _(
+            "The installed {library} {version} does not use torch, so it is another project of the same name. "
+            "Remove it, then install the build that the README of {node} names:",
+            **seen,
+        )
+        return [text, shell.pip(s, "uninstall", "-y", library)]
     pins = [pin for pin in asked if pin.name == library and not pin.accepts(seen["version"])]
     return [
         _("{node} was written for another version of {library} than {version}, which is installed.", **seen),
@@ -102,7 +110,11 @@ def _package_fix(s: Snapshot, node: str, hits: Iterable[LogHit], lines: list[str
         return _PackageFix(needs.install_steps(s, node, wanted), needs.repairable(s, pack, curing))
     # Some names that are gone have advice of their own.
     general = {hit.problem for hit in hits if hit.values.get("node_pack") == node} <= {"custom-node-import"}
-    return _PackageFix(_other_version_steps(s, node, module, asked) if named and named[1] and general else [])
+    return _PackageFix(
+        _other_version_steps(s, node, module, asked)
+        if named and (named[1] or module.startswith("nunchaku.")) and general
+        else []
+    )
 
 
 def _reason(pack: PackLoad) -> str:
