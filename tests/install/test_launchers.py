@@ -53,11 +53,9 @@ def test_the_flags_of_an_elaborate_bash_script_are_unknown(home, included, case)
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("folder", ["E:\\输出 图片", "E:\\图", "E:\\模型", "E:\\目录", "E:\\AI绘画"])
-def test_chinese_in_any_encoding(home, encoding, folder, request):
+def test_chinese_in_any_encoding(home, encoding, folder):
     if encoding == "gbk" and code_page() not in (None, 936):
         pytest.skip("on Windows, the machine's own code page decides")
-    if encoding == "gbk" and folder in ("E:\\图", "E:\\目录"):
-        request.applymarker(pytest.mark.xfail(reason="these bytes are valid UTF-8 too"))
     text = f'set "OUT={folder}"\r\n{START} --output-directory "%OUT%"\r\n'
     assert read(home, "启动.BAT", text, encoding).args == ["--output-directory", folder]
 

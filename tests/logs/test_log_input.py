@@ -233,3 +233,7 @@ def test_any_bytes_give_findings_or_a_refusal(parts):
 @pytest.mark.parametrize("line", ['"frame_count🟨",', "██████╔╝███████╗╚██████╔╝", "▒ ░░░   ░  ▒"])
 def test_emoji_and_box_drawing_stay_utf8(line):
     assert decode_line(line.encode()) == line
+
+
+def test_a_gbk_word_that_is_also_valid_utf8():
+    assert decode_line("D:\\图片".encode("gbk")) == "D:\\图片"

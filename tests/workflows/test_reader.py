@@ -35,10 +35,7 @@ def file(tmp_path):
     return write
 
 
-LIKE_UTF8 = pytest.mark.xfail(reason="its one Chinese word is valid UTF-8 too")
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", pytest.param("gbk", marks=LIKE_UTF8)])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_json_in_any_encoding(file, encoding):
     def read(document):
         text = json.dumps(document, ensure_ascii=False, indent=1).replace("\n", "\r\n")

@@ -29,19 +29,21 @@ CODE_PAGES = ("gb18030", "cp932", "cp1252", "cp1251", "cp866", *_OWN_CODE_PAGE)
 LOCAL_CODE_PAGES = _OWN_CODE_PAGE or CODE_PAGES
 # Strip these where bytes were cut: with half a character, no codec or the wrong one fits.
 NOT_ASCII = bytes(range(128, 256))
+# What the GBK words that are also valid UTF-8 turn into. Hardly any language uses these letters.
+_RARE_LETTERS = re.compile("[\u013f\u0140\u01dd-\u0217\u0220-\u02af\u0340-\u037f]")
 
 
 def guess_encoding(data: bytes, code_pages: Sequence[str] = LOCAL_CODE_PAGES) -> str:
     """Name the codec of these bytes: a form of Unicode, or one of the code pages. UTF-8 if none fits."""
-    likely = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if b"\0" in data[:256] else list(code_pages)
-    # The library takes emoji and box drawing for signs of a wrong codec, so valid UTF-8 gets no rival.
-    # Only on Chinese Windows does it keep one, since some short GBK words are valid UTF-8 too.
-    if code_pages != ("cp936",) and b"\0" not in data and data.decode("utf-8", "ignore").encode() == data:
-        likely = []
+    likely = [
+        "utf_8",
+        *(["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if b"\0" in data[:256] else code_pages),
+    ]
+    # Left to itself, the library takes emoji for a wrong codec, and cannot tell 图片 in GBK from UTF-8.
+    if b"\0" not in data and (text := data.decode("utf-8", "ignore")).encode() == data:
+        likely = ["gb18030" if _RARE_LETTERS.search(text) and max(text) < "\u0800" else "utf_8"]
     # If it judged languages, the English around a Chinese word would speak for cp1252.
-    best = from_bytes(
-        data, cp_isolation=["utf_8", *likely], language_threshold=1.0, preemptive_behaviour=False
-    ).best()
+    best = from_bytes(data, cp_isolation=likely, language_threshold=1.0, preemptive_behaviour=False).best()
     codec = "utf-8" if best is None else codecs.lookup(best.encoding).name
     return "utf-8-sig" if codec == "utf-8" and data.startswith(codecs.BOM_UTF8) else codec
 

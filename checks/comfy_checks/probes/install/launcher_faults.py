@@ -55,9 +55,7 @@ def _line_fault(launcher: Launcher, text: str) -> LauncherFault | None:
     # A byte order mark spoils a chcp in the first line.
     switched = _READ_AS_UTF8.search(text.partition("\n")[2] if data.startswith(codecs.BOM_UTF8) else text)
     misread = launcher.path.suffix.lower() != ".sh" and guess_encoding(data).startswith("utf-8")
-    # A few GBK words are valid UTF-8 too, and then read as letters below U+0800, where no Chinese lies.
-    may_be_gbk = windows.code_page() == 936 and max(text, default="") < "\u0800"
-    misread = misread and not (switched or may_be_gbk) and windows.code_page() != 65001
+    misread = misread and not switched and windows.code_page() != 65001
     paths, flags = f"{launcher.python} {launcher.activated} {launcher.moved_to}", " ".join(launcher.args)
     for number, line in _commands(text).items():
         value = line.partition("=")[2].strip(' "')
