@@ -85,7 +85,7 @@ def test_a_pack_that_breaks_every_workflow(tmp_path, code):
 def test_a_rejected_flag_is_told_once_and_never_hidden(tmp_path):
     root, options = make_serving(tmp_path), {"python": bare_python(), "args": "--nonsense", "start": True}
     assert failures(diagnose(root, only="start,flags.accepted,log.cause", **options)) == ["flags.accepted"]
-    assert failures(diagnose(root, only="start", **options)) == ["start.completes"]
+    assert failures(diagnose(root, only="start", **options)) == ["flags.accepted"]
 
 
 def test_a_hang_is_not_hidden_by_another_fault():
